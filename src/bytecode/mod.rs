@@ -1,0 +1,1 @@
+//! CPython 3.12's bytecode format.

@@ -1,0 +1,21 @@
+//! apython: Python 3.12 on a freestanding runtime. docs/architecture.md is the map.
+
+#![cfg_attr(not(test), no_std)]
+
+extern crate alloc;
+
+pub mod rt;
+
+pub mod bytecode;
+
+pub mod compiler;
+
+pub mod object;
+
+pub mod types;
+
+pub mod vm;
+
+pub mod modules;
+
+pub mod cli;

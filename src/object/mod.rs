@@ -1,0 +1,1 @@
+//! Values, references and the heap.

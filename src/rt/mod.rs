@@ -1,0 +1,1 @@
+//! The runtime: what a C library would provide, on raw system calls.
