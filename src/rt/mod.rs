@@ -1,1 +1,22 @@
 //! The runtime: what a C library would provide, on raw system calls.
+
+pub mod alloc;
+pub mod env;
+pub mod fatal;
+pub mod io;
+mod memory;
+pub mod poll;
+pub mod random;
+pub mod signal;
+pub mod stack;
+pub mod start;
+#[cfg(test)]
+mod string_tests;
+pub mod sys;
+
+/// Ends the process at once, with all its threads.
+pub fn exit(status: i32) -> ! {
+    loop {
+        _ = sys::exit_group(status);
+    }
+}

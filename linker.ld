@@ -1,0 +1,19 @@
+/* A static image with no loader, no constructors and no thread-local storage. */
+ENTRY(_start)
+
+SECTIONS
+{
+    . = 0x400000 + SIZEOF_HEADERS;
+    .rodata : { *(.rodata .rodata.*) *(.data.rel.ro .data.rel.ro.*) *(.got .got.*) }
+    .eh_frame_hdr : { *(.eh_frame_hdr) }
+    .eh_frame : { KEEP(*(.eh_frame)) }
+
+    . = ALIGN(4096);
+    .text : { *(.text.unlikely .text.unlikely.*) *(.text .text.*) }
+
+    . = ALIGN(4096);
+    .data : { *(.data .data.*) }
+    .bss : { *(.bss .bss.*) *(COMMON) }
+
+    /DISCARD/ : { *(.gcc_except_table .gcc_except_table.*) *(.note.gnu.property) }
+}

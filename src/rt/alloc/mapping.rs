@@ -1,0 +1,208 @@
+//! The allocator's dealings with the kernel: chunks, large blocks, bounded caches of both, and the reserve.
+
+use super::valgrind;
+use crate::rt::memory::{map, remap, unmap, use_huge_pages};
+use core::ptr::null_mut;
+
+/// The size and alignment of a chunk, which is one huge page.
+pub const CHUNK: usize = 2 << 20;
+/// Small programs stay on small pages, which they touch sparsely.
+const CHUNKS_BEFORE_HUGE_PAGES: usize = 2;
+const SPARE_CHUNKS: usize = 16;
+const SPARE_BLOCKS: usize = 16;
+const SPARE_BLOCK_BYTES: usize = 48 << 20;
+/// Room for two chunks, and for aligning them.
+const RESERVE: usize = 3 * CHUNK;
+
+/// Address space held back for when memory runs out.
+#[derive(Clone, Copy)]
+pub enum Reserve {
+    /// Lets the program build and handle its `MemoryError`.
+    Handling,
+    /// Serves allocations that cannot fail.
+    Infallible,
+}
+
+struct Spares {
+    chunks: [*mut u8; SPARE_CHUNKS],
+    chunk_count: usize,
+    chunks_mapped: usize,
+    /// Oldest first.
+    blocks: [(*mut u8, usize); SPARE_BLOCKS],
+    block_count: usize,
+    reserves: [*mut u8; 2],
+}
+
+fn spares() -> &'static mut Spares {
+    static mut SPARES: Spares = Spares {
+        chunks: [null_mut(); SPARE_CHUNKS],
+        chunk_count: 0,
+        chunks_mapped: 0,
+        blocks: [(null_mut(), 0); SPARE_BLOCKS],
+        block_count: 0,
+        reserves: [null_mut(); 2],
+    };
+    let spares = &raw mut SPARES;
+    // SAFETY: the interpreter lock is held, and no function here keeps the reference while it calls another.
+    unsafe { &mut *spares }
+}
+
+impl Spares {
+    fn blocks(&self) -> &[(*mut u8, usize)] {
+        &self.blocks[..self.block_count]
+    }
+
+    fn take_block(&mut self, index: usize) -> (*mut u8, usize) {
+        let block = self.blocks[index];
+        self.blocks.copy_within(index + 1.., index);
+        self.block_count -= 1;
+        block
+    }
+
+    fn unmap_oldest_block(&mut self) {
+        let (block, size) = self.take_block(0);
+        // SAFETY: a spare block is a mapping that nobody uses.
+        unsafe { unmap(block, size) };
+    }
+
+    fn unmap_all(&mut self) {
+        while self.block_count > 0 {
+            self.unmap_oldest_block();
+        }
+        for &chunk in &self.chunks[..core::mem::take(&mut self.chunk_count)] {
+            // SAFETY: a spare chunk is a mapping that nobody uses.
+            unsafe { unmap(chunk, CHUNK) };
+        }
+    }
+}
+
+/// Asks the kernel for memory, and again with the caches emptied if it refuses.
+fn insist(request: impl Fn() -> *mut u8) -> *mut u8 {
+    let block = request();
+    if !block.is_null() {
+        return block;
+    }
+    spares().unmap_all();
+    request()
+}
+
+/// Sets aside whichever reserves are missing, if there is room for them.
+pub fn refill_reserve() {
+    for reserve in spares().reserves.iter_mut().rev().filter(|reserve| reserve.is_null()) {
+        *reserve = map(RESERVE);
+    }
+}
+
+pub fn release_reserve(which: Reserve) {
+    let reserve = core::mem::take(&mut spares().reserves[which as usize]);
+    if !reserve.is_null() {
+        // SAFETY: nobody uses the reserve.
+        unsafe { unmap(reserve, RESERVE) };
+    }
+}
+
+/// Returns a chunk with arbitrary contents, or null.
+pub fn take_chunk() -> *mut u8 {
+    if let Some(last) = spares().chunk_count.checked_sub(1) {
+        spares().chunk_count = last;
+        return spares().chunks[last];
+    }
+    let mut chunk = insist(|| map(CHUNK));
+    if !chunk.addr().is_multiple_of(CHUNK) {
+        // SAFETY: the mapping is new. Recent kernels align it, and never come here.
+        unsafe { unmap(chunk, CHUNK) };
+        chunk = insist(map_aligned_chunk);
+    }
+    if chunk.is_null() {
+        release_reserve(Reserve::Handling);
+        return chunk;
+    }
+    spares().chunks_mapped += 1;
+    if spares().chunks_mapped > CHUNKS_BEFORE_HUGE_PAGES {
+        use_huge_pages(chunk, CHUNK);
+    }
+    valgrind::forbid(chunk, CHUNK);
+    chunk
+}
+
+fn map_aligned_chunk() -> *mut u8 {
+    let start = map(2 * CHUNK);
+    if start.is_null() {
+        return start;
+    }
+    let lead = CHUNK - start.addr() % CHUNK;
+    // SAFETY: both trimmed ends lie in the new mapping. Unmapping an empty end does nothing.
+    unsafe {
+        unmap(start, lead);
+        unmap(start.add(lead + CHUNK), CHUNK - lead);
+        start.add(lead)
+    }
+}
+
+pub unsafe fn give_back_chunk(chunk: *mut u8) {
+    let count = spares().chunk_count;
+    if count < SPARE_CHUNKS {
+        spares().chunks[count] = chunk;
+        spares().chunk_count += 1;
+    } else {
+        // SAFETY: the caller is done with the chunk.
+        unsafe { unmap(chunk, CHUNK) };
+        refill_reserve();
+    }
+}
+
+/// Returns a mapping of `size` bytes, or null. A spare one of about that size saves the page faults.
+pub fn allocate(size: usize) -> *mut u8 {
+    let candidates = spares().blocks().iter().enumerate().rev();
+    let similar = candidates.filter(|(_, (_, spare))| (size / 2..=size.saturating_mul(2)).contains(spare));
+    let Some((index, _)) = similar.min_by_key(|(_, (_, spare))| spare.abs_diff(size)) else {
+        return allocate_fresh(size);
+    };
+    let (block, spare_size) = spares().take_block(index);
+    if spare_size == size {
+        return block;
+    }
+    // SAFETY: the spare block is a whole mapping that nobody uses.
+    unsafe {
+        let resized = resize(block, spare_size, size);
+        if resized.is_null() {
+            unmap(block, spare_size);
+        }
+        resized
+    }
+}
+
+/// Returns a mapping of `size` zeros, or null.
+pub fn allocate_fresh(size: usize) -> *mut u8 {
+    let block = insist(|| map(size));
+    if size >= CHUNK && !block.is_null() {
+        use_huge_pages(block, size);
+    }
+    block
+}
+
+pub unsafe fn resize(block: *mut u8, old_size: usize, new_size: usize) -> *mut u8 {
+    // SAFETY: the caller owns the mapping, and a failure leaves it alone.
+    let moved = insist(|| unsafe { remap(block, old_size, new_size) });
+    if old_size < CHUNK && new_size >= CHUNK && !moved.is_null() {
+        use_huge_pages(moved, new_size);
+    }
+    moved
+}
+
+pub unsafe fn free(block: *mut u8, size: usize) {
+    if size > SPARE_BLOCK_BYTES {
+        // SAFETY: the caller is done with the mapping.
+        unsafe { unmap(block, size) };
+    } else {
+        let spares = spares();
+        while spares.block_count == SPARE_BLOCKS
+            || spares.blocks().iter().map(|(_, size)| size).sum::<usize>() + size > SPARE_BLOCK_BYTES
+        {
+            spares.unmap_oldest_block();
+        }
+        spares.blocks[spares.block_count] = (block, size);
+        spares.block_count += 1;
+    }
+    refill_reserve();
+}

@@ -1,0 +1,44 @@
+//! Panics and faults. Both print a message and end the process by a signal, so that neither looks like an exception.
+
+use super::io::{STDERR, Writer};
+use super::signal::{self, Action};
+use super::sys::syscall;
+use core::fmt::{self, Write};
+use linux_raw_sys::general::{SA_NODEFER, SA_RESETHAND, SA_SIGINFO, SI_USER, siginfo, stack_t};
+use linux_raw_sys::general::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+
+pub fn abort(message: fmt::Arguments) -> ! {
+    _ = writeln!(Writer::new(STDERR), "{message}");
+    signal::die_by(SIGABRT)
+}
+
+pub(super) fn catch_faults() {
+    // A fault may be an overflow of the ordinary stack.
+    static mut HANDLER_STACK: [u8; 64 << 10] = [0; _];
+    let stack = stack_t { ss_sp: (&raw mut HANDLER_STACK).cast(), ss_flags: 0, ss_size: 64 << 10 };
+    // SAFETY: nothing else uses that memory.
+    _ = unsafe { syscall!(sigaltstack, &stack, 0) };
+    let action = Action::new(report_fault as *const () as usize, SA_SIGINFO | SA_NODEFER | SA_RESETHAND);
+    for number in [SIGSEGV, SIGBUS, SIGILL, SIGFPE] {
+        _ = signal::set_action(number, &action);
+    }
+}
+
+extern "C" fn report_fault(number: u32, info: &siginfo, context: &[usize; 22]) {
+    /// The place of `rip` in a `ucontext_t`.
+    const INSTRUCTION_POINTER: usize = 21;
+    // SAFETY: the kernel fills in these fields for every fault.
+    let (code, address) = unsafe {
+        let info = info.__bindgen_anon_1.__bindgen_anon_1;
+        (info.si_code, info._sifields._sigfault._addr)
+    };
+    // A signal that a program sent is not a fault of ours.
+    if code > SI_USER as i32 {
+        let place = context[INSTRUCTION_POINTER];
+        _ = writeln!(
+            Writer::new(STDERR),
+            "apython: internal error: signal {number} at {place:#x}, touching {address:p}"
+        );
+    }
+    signal::die_by(number)
+}
