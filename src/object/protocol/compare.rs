@@ -1,0 +1,125 @@
+//! Comparison, hashing and truth.
+
+use crate::object::Word;
+use crate::object::prelude::*;
+use core::cmp::Ordering;
+
+/// The hash of an integer that fits a machine word.
+#[inline(always)]
+fn hash_small_int(n: i64) -> i64 {
+    n - i64::from(n == -1)
+}
+
+impl Value {
+    /// The hash that follows from identity.
+    #[inline]
+    pub fn identity_hash(&self) -> i64 {
+        hash_small_int(self.id().rotate_right(4) as i64)
+    }
+
+    /// `self == other`, where that is known without running any code.
+    #[inline(always)]
+    pub fn quick_equals(&self, other: &Value) -> Option<bool> {
+        if self.is(other) {
+            return Some(true);
+        }
+        if Word::both_ints(self.word(), other.word()) {
+            return Some(false);
+        }
+        Some(self.exact::<Str>()?.equals(other.exact::<Str>()?))
+    }
+}
+
+impl Vm {
+    /// What `op` makes of an ordering.
+    #[inline(always)]
+    pub fn ordering_satisfies(ordering: Ordering, op: CompareOp) -> bool {
+        // One bit each for less, equal and greater, in the order of `CompareOp`.
+        [0b001, 0b011, 0b010, 0b101, 0b100, 0b110][op as usize] >> (ordering as i8 + 1) & 1 != 0
+    }
+
+    /// `a op b`.
+    pub fn compare(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult {
+        let _depth = self.recurse(" in comparison")?;
+        let reflected = [CompareOp::Gt, CompareOp::Ge, CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le];
+        let mut attempts = [(a, b, op), (b, a, reflected[op as usize])];
+        if !a.class().is(b.class()) && b.is_a(a.class()) {
+            attempts.reverse();
+        }
+        for (left, right, op) in attempts {
+            if let Some(compare) = left.class().compare_slot() {
+                let result = compare(left, self, right, op)?;
+                if !result.is_not_implemented() {
+                    return Ok(result);
+                }
+            }
+        }
+        match op {
+            CompareOp::Eq => Ok(a.is(b).into()),
+            CompareOp::Ne => Ok((!a.is(b)).into()),
+            _ => {
+                let (symbol, a, b) = (["<", "<=", "==", "!=", ">", ">="][op as usize], a.type_name(), b.type_name());
+                raise!(self, TypeError, "'{symbol}' not supported between instances of '{a}' and '{b}'")
+            }
+        }
+    }
+
+    /// `bool(a op b)`.
+    #[inline]
+    pub fn compare_bool(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult<bool> {
+        if Word::both_ints(a.word(), b.word()) {
+            return Ok(Vm::ordering_satisfies(a.word().0.cmp(&b.word().0), op));
+        }
+        self.compare_bool_slowly(a, b, op)
+    }
+
+    #[inline(never)]
+    fn compare_bool_slowly(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult<bool> {
+        let ordering = match (a.as_immediate_float(), b.as_immediate_float()) {
+            (Some(a), Some(b)) => a.partial_cmp(&b),
+            _ => a.exact::<Str>().zip(b.exact::<Str>()).map(|(a, b)| a.as_bytes().cmp(b.as_bytes())),
+        };
+        match ordering {
+            Some(ordering) => Ok(Vm::ordering_satisfies(ordering, op)),
+            None => self.is_true(&self.compare(a, b, op)?),
+        }
+    }
+
+    /// `a is b or a == b`, as containers compare their items.
+    #[inline]
+    pub fn equals(&self, a: &Value, b: &Value) -> PyResult<bool> {
+        a.quick_equals(b).map_or_else(|| self.compare_bool_slowly(a, b, CompareOp::Eq), Ok)
+    }
+
+    #[inline]
+    pub fn hash(&self, value: &Value) -> PyResult<i64> {
+        if let Some(text) = value.exact::<Str>() {
+            return Ok(text.hash());
+        }
+        value.as_small_int().map_or_else(|| self.hash_by_slot(value), |n| Ok(hash_small_int(n)))
+    }
+
+    #[inline(never)]
+    fn hash_by_slot(&self, value: &Value) -> PyResult<i64> {
+        match value.class().hash_slot() {
+            _ if crate::rt::stack::is_low() => Err(self.recursion_error(" while hashing")),
+            Some(hash) => hash(value, self),
+            None => raise!(self, TypeError, "unhashable type: '{}'", value.type_name()),
+        }
+    }
+
+    #[inline]
+    pub fn is_true(&self, value: &Value) -> PyResult<bool> {
+        value.as_bool().map_or_else(|| self.truth_by_slot(value), Ok)
+    }
+
+    #[inline(never)]
+    fn truth_by_slot(&self, value: &Value) -> PyResult<bool> {
+        let class = value.class();
+        match (class.bool_slot(), class.len_slot()) {
+            (Some(truth), _) => truth(value, self),
+            (None, Some(len)) => Ok(len(value, self)? != 0),
+            (None, None) => Ok(true),
+        }
+    }
+}
