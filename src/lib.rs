@@ -10,6 +10,7 @@ pub mod bytecode;
 
 pub mod compiler;
 
+#[macro_use]
 pub mod object;
 
 pub mod types;

@@ -125,6 +125,18 @@ impl Vm {
         raised
     }
 
+    /// Makes a small object where failure cannot be reported. If memory has run out it draws on the
+    /// reserve, and `MemoryError` follows at the next poll.
+    #[inline(always)]
+    pub fn infallibly<T>(&self, make: impl Fn(&Vm) -> PyResult<T>) -> T {
+        make(self).unwrap_or_else(|_| {
+            core::hint::cold_path();
+            self.clear_exception();
+            crate::rt::alloc::release_reserve();
+            make(self).unwrap_or_else(|_| alloc::alloc::handle_alloc_error(core::alloc::Layout::new::<Value>()))
+        })
+    }
+
     /// Raises `KeyError(key)`.
     #[cold]
     pub fn key_error(&self, key: &Value) -> Raised {

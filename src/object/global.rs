@@ -55,13 +55,13 @@ impl<T> Lazy<Object<T>> {
 impl Lazy<Str> {
     /// What `name!` expands to.
     #[inline(always)]
-    pub fn name(&self, text: &'static str) -> &'static Str {
+    pub fn name(&self, text: &str) -> &'static Str {
         self.get().unwrap_or_else(|| self.intern(text))
     }
 
     #[cold]
     #[inline(never)]
-    fn intern(&self, text: &'static str) -> &'static Str {
+    fn intern(&self, text: &str) -> &'static Str {
         let name = Str::intern_static(text);
         self.0.set(Some(name));
         name

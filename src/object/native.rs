@@ -67,8 +67,9 @@ impl NativeDef {
         NativeDef { kind: NativeKind::Setter, ..self.name(name).signature("(value=..., /)") }
     }
 
-    pub fn text_signature(&self) -> &'static str {
-        self.signature.text
+    /// `__text_signature__`. A default written `...` has no value to show, so there is then none.
+    pub fn public_signature(&self) -> Option<&'static str> {
+        Some(self.signature.text).filter(|text| !text.contains("=..."))
     }
 
     #[inline(always)]

@@ -1,1 +1,17 @@
 //! The built-in types.
+
+pub mod builtin;
+pub mod bytes;
+pub mod class;
+pub mod dict;
+pub mod exceptions;
+pub mod float;
+pub mod int;
+pub mod iterators;
+pub mod list;
+pub mod module;
+pub mod root;
+pub mod singletons;
+pub mod str;
+pub mod tuple;
+pub mod weakref;

@@ -1,1 +1,7 @@
 //! The register interpreter.
+
+mod pending;
+mod thread;
+
+pub use pending::expected_attributes;
+pub use thread::Vm;

@@ -17,6 +17,15 @@ impl Value {
         hash_small_int(self.id().rotate_right(4) as i64)
     }
 
+    /// The result of a `compare` slot that knows only equality. `None` declines.
+    pub fn from_equality(equal: Option<bool>, op: CompareOp) -> Value {
+        match (equal, op) {
+            (Some(equal), CompareOp::Eq) => equal.into(),
+            (Some(equal), CompareOp::Ne) => (!equal).into(),
+            _ => Value::NOT_IMPLEMENTED,
+        }
+    }
+
     /// `self == other`, where that is known without running any code.
     #[inline(always)]
     pub fn quick_equals(&self, other: &Value) -> Option<bool> {

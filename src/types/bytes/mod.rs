@@ -1,0 +1,7 @@
+//! `bytes`.
+
+mod class;
+mod storage;
+
+pub use class::BYTES;
+pub use storage::*;

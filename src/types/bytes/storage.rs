@@ -1,0 +1,51 @@
+//! How a bytes object is stored: inline after the payload.
+
+use crate::object::prelude::*;
+use crate::object::{allocate, allocate_exact};
+
+payload! {
+    pub struct Bytes(BytesData) of BYTES {
+        /// Zero until computed.
+        hash: Cell<i64>,
+        len: usize,
+    }
+}
+
+impl Bytes {
+    pub fn new(vm: &Vm, content: &[u8]) -> PyResult<Ref<Bytes>> {
+        static EMPTY: Lazy<Bytes> = Lazy::new();
+        let make = || Bytes::build(vm, content.len(), |buffer| buffer.copy_from_slice(content));
+        if content.is_empty() { EMPTY.get_or_try(make).map(Bytes::to_ref) } else { make() }
+    }
+
+    /// A bytes object that `fill` writes in place, all of it.
+    #[inline(always)]
+    pub fn build(vm: &Vm, len: usize, fill: impl FnOnce(&mut [u8])) -> PyResult<Ref<Bytes>> {
+        let bytes = allocate_exact(vm, BytesData { hash: Cell::new(0), len }, len, false)?;
+        // SAFETY: the object is new, and has that tail.
+        fill(unsafe { core::slice::from_raw_parts_mut(bytes.tail(), len) });
+        Ok(bytes)
+    }
+
+    /// An instance of a subclass.
+    pub fn new_as(vm: &Vm, class: &Type, content: &[u8]) -> PyResult<Ref<Bytes>> {
+        let bytes = allocate(vm, class, BytesData { hash: Cell::new(0), len: content.len() }, content.len())?;
+        // SAFETY: the object is new, and has that tail.
+        unsafe { bytes.tail::<u8>().copy_from_nonoverlapping(content.as_ptr(), content.len()) };
+        Ok(bytes)
+    }
+
+    #[inline(always)]
+    pub fn as_bytes(&self) -> &[u8] {
+        // SAFETY: the tail holds this many bytes, which never change.
+        unsafe { core::slice::from_raw_parts(self.tail(), self.len) }
+    }
+
+    #[inline]
+    pub fn hash(&self) -> i64 {
+        if self.hash.get() == 0 {
+            self.hash.set(crate::types::str::hash_bytes(self.as_bytes()));
+        }
+        self.hash.get()
+    }
+}

@@ -1,0 +1,7 @@
+//! `dict`.
+
+mod class;
+mod storage;
+
+pub use class::DICT;
+pub use storage::*;

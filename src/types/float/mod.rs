@@ -1,0 +1,7 @@
+//! `float`.
+
+mod class;
+mod storage;
+
+pub use class::FLOAT;
+pub use storage::*;

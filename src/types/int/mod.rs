@@ -1,0 +1,7 @@
+//! `int`.
+
+mod class;
+mod storage;
+
+pub use class::{BOOL, INT};
+pub use storage::*;

@@ -1,0 +1,7 @@
+//! `list`.
+
+mod class;
+mod storage;
+
+pub use class::LIST;
+pub use storage::*;

@@ -1,0 +1,130 @@
+//! How a list is stored. Its items are never lent out, and none is released while the list is being changed.
+
+use crate::object::prelude::*;
+use core::cell::UnsafeCell;
+
+#[repr(C)]
+pub struct ListData {
+    items: UnsafeCell<Vec<Value>>,
+}
+
+payload!(pub type List(ListData) of LIST);
+
+impl Trace for ListData {
+    #[inline]
+    fn trace(&self, visitor: &mut Visitor) {
+        self.edit(|items| items.trace(visitor));
+    }
+
+    fn clear(&self) {
+        drop(self.edit(core::mem::take));
+    }
+}
+
+impl ListData {
+    pub fn new(items: Vec<Value>) -> ListData {
+        ListData { items: UnsafeCell::new(items) }
+    }
+
+    /// `change` must not run Python code, raise, release a value or touch this list.
+    #[inline(always)]
+    fn edit<T>(&self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
+        // SAFETY: by that rule, which every caller in this file keeps, the borrow is the only one.
+        change(unsafe { &mut *self.items.get() })
+    }
+}
+
+impl List {
+    #[inline]
+    pub fn new(vm: &Vm, items: Vec<Value>) -> PyResult<Ref<List>> {
+        List::alloc(vm, ListData::new(items))
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.edit(|items| items.len())
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The items, for the interpreter's fast paths.
+    ///
+    /// # Safety
+    /// No Python code runs, and the list is not resized, while they are in use.
+    #[inline(always)]
+    pub(crate) unsafe fn words<'a>(&self) -> &'a mut [crate::object::Word] {
+        // SAFETY: a value is a word, and the rest is the caller's promise.
+        self.edit(|items| unsafe { core::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), items.len()) })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<Value> {
+        self.edit(|items| items.get(index).cloned())
+    }
+
+    /// Replaces an item, and says whether there was one.
+    #[inline]
+    pub fn set(&self, index: usize, mut value: Value) -> bool {
+        self.edit(|items| items.get_mut(index).map(|item| core::mem::swap(item, &mut value))).is_some()
+    }
+
+    /// Appends if there is room already. Otherwise the value comes back.
+    #[inline(always)]
+    pub fn push_within_capacity(&self, value: Value) -> Result<(), Value> {
+        self.edit(|items| {
+            if items.len() == items.capacity() {
+                return Err(value);
+            }
+            items.push(value);
+            Ok(())
+        })
+    }
+
+    #[inline]
+    pub fn push(&self, vm: &Vm, value: Value) -> PyResult<()> {
+        self.push_within_capacity(value).or_else(|value| {
+            self.reserve(vm, 1)?;
+            self.edit(|items| items.push(value));
+            Ok(())
+        })
+    }
+
+    /// Makes room for more items, growing by a half.
+    pub fn reserve(&self, vm: &Vm, additional: usize) -> PyResult<()> {
+        let grown = self.edit(|items| match items.capacity() - items.len() < additional {
+            true => items.try_reserve_exact(additional.max(items.len() / 2 + 4)),
+            false => Ok(()),
+        });
+        grown.map_err(|_| vm.memory_error())
+    }
+
+    #[inline]
+    pub fn pop(&self) -> Option<Value> {
+        self.edit(Vec::pop)
+    }
+
+    /// Swaps in other items, and returns the old ones.
+    #[inline]
+    pub fn replace(&self, new: Vec<Value>) -> Vec<Value> {
+        self.edit(|items| core::mem::replace(items, new))
+    }
+
+    pub fn extend_from_slice(&self, vm: &Vm, new: &[Value]) -> PyResult<()> {
+        self.reserve(vm, new.len())?;
+        self.edit(|items| items.extend_from_slice(new));
+        Ok(())
+    }
+
+    pub fn to_vec(&self, vm: &Vm) -> PyResult<Vec<Value>> {
+        let mut copy = try_vec(vm, self.len())?;
+        self.edit(|items| copy.extend_from_slice(items));
+        Ok(copy)
+    }
+
+    pub fn to_tuple(&self, vm: &Vm) -> PyResult<Ref<Tuple>> {
+        Tuple::from_fn(vm, self.len(), |index| Ok(self.get(index).unwrap_or_default()))
+    }
+}

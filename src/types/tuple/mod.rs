@@ -1,0 +1,7 @@
+//! `tuple`.
+
+mod class;
+mod storage;
+
+pub use class::TUPLE;
+pub use storage::*;
