@@ -15,3 +15,4 @@ pub mod singletons;
 pub mod str;
 pub mod tuple;
 pub mod weakref;
+pub mod code;

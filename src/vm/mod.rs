@@ -3,5 +3,5 @@
 mod pending;
 mod thread;
 
-pub use pending::expected_attributes;
+pub use pending::{Compiled, expected_attributes};
 pub use thread::Vm;

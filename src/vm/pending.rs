@@ -90,3 +90,44 @@ impl Vm {
         raise!(self, SystemError, "not written yet")
     }
 }
+
+#[derive(Default)]
+pub struct Compiled;
+
+use crate::types::code::Code;
+
+// All of these are by core.
+impl Vm {
+    /// Runs module-level or class-level code. It takes its built-ins from `globals["__builtins__"]`, if that is there.
+    pub fn run_code(&self, code: &Code, globals: &Dict, locals: &Value, closure: Option<&Tuple>) -> PyResult {
+        raise!(self, SystemError, "not written yet")
+    }
+
+    /// The running Python frame's code, globals and built-ins.
+    pub fn current_code(&self) -> Option<Ref<Code>> {
+        None
+    }
+
+    pub fn current_globals(&self) -> Option<Ref<Dict>> {
+        None
+    }
+
+    pub fn current_builtins(&self) -> Option<Value> {
+        None
+    }
+
+    /// Python's `locals()`.
+    pub fn current_locals(&self) -> PyResult {
+        raise!(self, SystemError, "not written yet")
+    }
+
+    /// The code, line and globals of each running frame, innermost first. No frame objects are made.
+    pub fn call_sites(&self) -> impl Iterator<Item = (Ref<Code>, Option<i32>, Ref<Dict>)> {
+        core::iter::empty()
+    }
+
+    /// The listing that `--lowered` prints, for this code object alone.
+    pub fn describe_lowered(&self, code: &Code) -> PyResult<String> {
+        raise!(self, SystemError, "not written yet")
+    }
+}

@@ -2,7 +2,6 @@
 
 use crate::object::Word;
 use crate::object::prelude::*;
-use core::cmp::Ordering;
 
 /// The hash of an integer that fits a machine word.
 #[inline(always)]
@@ -40,18 +39,10 @@ impl Value {
 }
 
 impl Vm {
-    /// What `op` makes of an ordering.
-    #[inline(always)]
-    pub fn ordering_satisfies(ordering: Ordering, op: CompareOp) -> bool {
-        // One bit each for less, equal and greater, in the order of `CompareOp`.
-        [0b001, 0b011, 0b010, 0b101, 0b100, 0b110][op as usize] >> (ordering as i8 + 1) & 1 != 0
-    }
-
     /// `a op b`.
     pub fn compare(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult {
         let _depth = self.recurse(" in comparison")?;
-        let reflected = [CompareOp::Gt, CompareOp::Ge, CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le];
-        let mut attempts = [(a, b, op), (b, a, reflected[op as usize])];
+        let mut attempts = [(a, b, op), (b, a, op.swapped())];
         if !a.class().is(b.class()) && b.is_a(a.class()) {
             attempts.reverse();
         }
@@ -67,7 +58,7 @@ impl Vm {
             CompareOp::Eq => Ok(a.is(b).into()),
             CompareOp::Ne => Ok((!a.is(b)).into()),
             _ => {
-                let (symbol, a, b) = (["<", "<=", "==", "!=", ">", ">="][op as usize], a.type_name(), b.type_name());
+                let (symbol, a, b) = (op.symbol(), a.type_name(), b.type_name());
                 raise!(self, TypeError, "'{symbol}' not supported between instances of '{a}' and '{b}'")
             }
         }
@@ -77,7 +68,7 @@ impl Vm {
     #[inline]
     pub fn compare_bool(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult<bool> {
         if Word::both_ints(a.word(), b.word()) {
-            return Ok(Vm::ordering_satisfies(a.word().0.cmp(&b.word().0), op));
+            return Ok(op.holds(a.word().0.cmp(&b.word().0)));
         }
         self.compare_bool_slowly(a, b, op)
     }
@@ -89,7 +80,7 @@ impl Vm {
             _ => a.exact::<Str>().zip(b.exact::<Str>()).map(|(a, b)| a.as_bytes().cmp(b.as_bytes())),
         };
         match ordering {
-            Some(ordering) => Ok(Vm::ordering_satisfies(ordering, op)),
+            Some(ordering) => Ok(op.holds(ordering)),
             None => self.is_true(&self.compare(a, b, op)?),
         }
     }

@@ -3,9 +3,6 @@
 use crate::object::Slot;
 use crate::object::prelude::*;
 
-/// In the order of `BinaryOp`.
-const SYMBOLS: [&str; 13] = ["+", "&", "//", "<<", "@", "*", "%", "|", "**", ">>", "-", "/", "^"];
-
 /// Tries each operand's function for a slot, a subclass's first, until one does not decline.
 #[inline]
 fn try_operands(operands: &[&Value], slot: Slot, mut attempt: impl FnMut(&Type) -> Option<PyResult>) -> PyResult {
@@ -49,13 +46,13 @@ impl Vm {
     /// What `+` and `*` try once the numeric slots have declined.
     fn sequence_operator(&self, op: BinaryOp, a: &Value, b: &Value, in_place: bool) -> PyResult {
         let class = a.class();
-        if Slot::of(op) == Slot::Add
+        if op == BinaryOp::Add
             && let Some(concat) = class.inplace_concat_slot().filter(|_| in_place).or(class.concat_slot())
         {
             return concat(a, self, b);
         }
         let left = class.inplace_repeat_slot().filter(|_| in_place).or(class.repeat_slot()).map(|f| (f, a, b));
-        if Slot::of(op) == Slot::Mul
+        if op == BinaryOp::Multiply
             && let Some((repeat, sequence, count)) = left.or(b.class().repeat_slot().map(|f| (f, b, a)))
         {
             if !self.is_index(count) {
@@ -63,17 +60,17 @@ impl Vm {
             }
             return repeat(sequence, self, self.to_index(count, &exc::OverflowError)?);
         }
-        let suffix = match Slot::of(op) {
+        let suffix = match op {
             _ if in_place => "=",
-            Slot::Pow => " or pow()",
+            BinaryOp::Power => " or pow()",
             _ => "",
         };
         let is_print = a.downcast::<crate::types::builtin::Builtin>().is_some_and(|f| f.def.name == "print");
-        let hint = match Slot::of(op) == Slot::RightShift && !in_place && is_print {
+        let hint = match op == BinaryOp::RShift && !in_place && is_print {
             true => ". Did you mean \"print(<message>, file=<output_stream>)\"?",
             false => "",
         };
-        let (symbol, a, b) = (SYMBOLS[op as usize], a.type_name(), b.type_name());
+        let (symbol, a, b) = (op.symbol(), a.type_name(), b.type_name());
         raise!(self, TypeError, "unsupported operand type(s) for {symbol}{suffix}: '{a}' and '{b}'{hint}")
     }
 
