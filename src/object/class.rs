@@ -303,7 +303,11 @@ impl Type {
     #[inline]
     pub fn slot_offset(&self, index: usize) -> isize {
         let distance = 8 * index as isize;
-        if self.is_plain() { size_of::<Header>() as isize + distance } else { PREFIX_DICT_OFFSET as isize - 8 - distance }
+        if self.is_plain() {
+            size_of::<Header>() as isize + distance
+        } else {
+            PREFIX_DICT_OFFSET as isize - 8 - distance
+        }
     }
 
     /// A built-in type's name with its module, such as `collections.deque`.
@@ -347,7 +351,9 @@ impl Type {
     pub fn find_in_mro<T>(&self, mut find: impl FnMut(&Type) -> Option<T>) -> Option<T> {
         match self.mro.get() {
             Some(mro) => mro.items().iter().filter_map(Value::downcast::<Type>).find_map(find),
-            None => core::iter::successors(Some(self.to_ref()), |class| class.base.get()).find_map(|class| find(&class)),
+            None => {
+                core::iter::successors(Some(self.to_ref()), |class| class.base.get()).find_map(|class| find(&class))
+            }
         }
     }
 

@@ -182,7 +182,13 @@ impl<'a, T: Payload> Receiver<'a> for &'a Object<T> {
 #[cold]
 #[inline(never)]
 fn wrong_receiver(vm: &Vm, class: &Type, this: &Value) -> Raised {
-    error!(vm, TypeError, "descriptor requires a '{}' object but received a '{}'", class.display_name(), this.type_name())
+    error!(
+        vm,
+        TypeError,
+        "descriptor requires a '{}' object but received a '{}'",
+        class.display_name(),
+        this.type_name()
+    )
 }
 
 /// A type that a built-in may return.

@@ -132,7 +132,7 @@ impl Vm {
         make(self).unwrap_or_else(|_| {
             core::hint::cold_path();
             self.clear_exception();
-            crate::rt::alloc::with_reserve(core::ptr::null_mut);
+            crate::rt::alloc::draw_on_reserve();
             make(self).unwrap_or_else(|_| alloc::alloc::handle_alloc_error(core::alloc::Layout::new::<Value>()))
         })
     }

@@ -295,7 +295,8 @@ impl Collector {
     /// The tracked objects of one generation, or of all.
     pub fn objects(&self, generation: Option<usize>) -> Vec<Value> {
         let start = self.starts[generation.unwrap_or(2)].get();
-        let end = generation.and_then(|older| older.checked_sub(1)).map_or(table().len(), |next| self.starts[next].get());
+        let end =
+            generation.and_then(|older| older.checked_sub(1)).map_or(table().len(), |next| self.starts[next].get());
         // SAFETY: the table holds live objects.
         let headers = table()[start..end].iter().filter_map(|&header| unsafe { header.as_ref() });
         headers.map(|header| header.to_value()).collect()

@@ -115,7 +115,8 @@ impl Callee<'_> {
     }
 
     pub fn qualified_name(&self) -> String {
-        let module = self.this.downcast::<Module>().and_then(Module::name).filter(|name| name.as_bytes() != b"builtins");
+        let module =
+            self.this.downcast::<Module>().and_then(Module::name).filter(|name| name.as_bytes() != b"builtins");
         match self.owner().map(|class| class.name()).or(module) {
             Some(owner) if !self.is_constructor() => format!("{owner}.{}", self.def.name),
             _ => self.name(),
@@ -132,7 +133,8 @@ pub fn bind<'a, const N: usize>(
     args: Args<'a>,
 ) -> PyResult<[Option<&'a Value>; N]> {
     let (signature, count) = (&def.signature, args.values.len());
-    if args.names.is_none() && count >= signature.required_positional.into() && count <= signature.plain_limit as usize {
+    if args.names.is_none() && count >= signature.required_positional.into() && count <= signature.plain_limit as usize
+    {
         let filled = if N > 1 { count.min(signature.positional.into()) } else { count };
         return Ok(core::array::from_fn(|index| args.values.get(index).filter(|_| index < filled)));
     }

@@ -126,7 +126,8 @@ impl Signature {
         bound: &mut [Option<&'a Value>],
     ) -> PyResult<()> {
         let given = args.positional();
-        let (max, min) = (usize::from(self.positional), (self.required & ((1 << self.positional) - 1)).count_ones() as usize);
+        let (max, min) =
+            (usize::from(self.positional), (self.required & ((1 << self.positional) - 1)).count_ones() as usize);
         let too_many = given.len() > max && !self.star_args;
         if (too_many || given.len() < min || args.names.is_some()) && !self.takes_keywords() {
             return Err(self.reject_positional(vm, callee, args, min));
@@ -141,7 +142,11 @@ impl Signature {
             match index.filter(|&index| !self.is_positional_only(index)) {
                 Some(index) if index < given.len().min(max) => {
                     let (function, position) = (callee.name(), index + 1);
-                    return raise!(vm, TypeError, "argument for {function}() given by name ('{name}') and position ({position})");
+                    return raise!(
+                        vm,
+                        TypeError,
+                        "argument for {function}() given by name ('{name}') and position ({position})"
+                    );
                 }
                 Some(index) if index < bound.len() => bound[index] = Some(value),
                 _ if self.star_kwargs => {}
@@ -184,7 +189,12 @@ impl Signature {
         let plural = |count: usize| if count == 1 { "" } else { "s" };
         if total > all && !self.star_args && !self.star_kwargs {
             let kind = if given == 0 { "keyword " } else { "" };
-            return error!(vm, TypeError, "{function}() takes at most {all} {kind}argument{} ({total} given)", plural(all));
+            return error!(
+                vm,
+                TypeError,
+                "{function}() takes at most {all} {kind}argument{} ({total} given)",
+                plural(all)
+            );
         }
         if max == 0 {
             return error!(vm, TypeError, "{function}() takes no positional arguments");

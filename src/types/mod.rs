@@ -3,6 +3,7 @@
 pub mod builtin;
 pub mod bytes;
 pub mod class;
+pub mod code;
 pub mod dict;
 pub mod exceptions;
 pub mod float;
@@ -15,4 +16,3 @@ pub mod singletons;
 pub mod str;
 pub mod tuple;
 pub mod weakref;
-pub mod code;

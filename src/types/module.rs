@@ -82,7 +82,11 @@ impl Module {
         let Some(module) = self.name() else { return raise!(vm, AttributeError, "module has no attribute '{name}'") };
         let hint = "(most likely due to a circular import)";
         if self.is_initializing(vm) {
-            return raise!(vm, AttributeError, "partially initialized module '{module}' has no attribute '{name}' {hint}");
+            return raise!(
+                vm,
+                AttributeError,
+                "partially initialized module '{module}' has no attribute '{name}' {hint}"
+            );
         }
         match self.spec_attribute(vm, name!("_uninitialized_submodules")) {
             Some(pending) if vm.contains(&pending, &name.as_value())? => {

@@ -28,7 +28,11 @@ native_type! {
 impl Singleton {
     fn truth(this: &Value, vm: &Vm) -> PyResult<bool> {
         if this.is_not_implemented() {
-            vm.warn(&exc::DeprecationWarning, 1, format_args!("NotImplemented should not be used in a boolean context"))?;
+            vm.warn(
+                &exc::DeprecationWarning,
+                1,
+                format_args!("NotImplemented should not be used in a boolean context"),
+            )?;
         }
         Ok(!this.is_none())
     }

@@ -36,7 +36,11 @@ impl Method {
 
     #[inline]
     pub fn call(&self, vm: &Vm, object: &Value, args: Args) -> PyResult {
-        if self.takes_receiver { vm.call_prepending(&self.callable, object, args) } else { vm.call_with(&self.callable, args) }
+        if self.takes_receiver {
+            vm.call_prepending(&self.callable, object, args)
+        } else {
+            vm.call_with(&self.callable, args)
+        }
     }
 }
 

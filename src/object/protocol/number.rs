@@ -125,7 +125,9 @@ impl Vm {
         let converted = match value.class().index_slot() {
             _ if value.is_int() => value.clone(),
             Some(index) => self.check_conversion(index(value, self)?, &INT, format_args!("__index__"))?,
-            None => return raise!(self, TypeError, "'{}' object cannot be interpreted as an integer", value.type_name()),
+            None => {
+                return raise!(self, TypeError, "'{}' object cannot be interpreted as an integer", value.type_name());
+            }
         };
         converted.int_view().map_or(Ok(Value::NONE), |int| Int::from_limbs(self, int.negative, int.limbs()))
     }
@@ -149,9 +151,10 @@ impl Vm {
 
     /// The value's `__index__`, clamped to the range of `i128`.
     fn to_clamped_i128(&self, value: &Value) -> PyResult<i128> {
-        Ok(self.index(value)?.int_view().map_or(0, |int| {
-            int.to_i128().unwrap_or(if int.negative { i128::MIN } else { i128::MAX })
-        }))
+        Ok(self
+            .index(value)?
+            .int_view()
+            .map_or(0, |int| int.to_i128().unwrap_or(if int.negative { i128::MIN } else { i128::MAX })))
     }
 
     /// The value's `__index__`, or the `OverflowError` of a C type with these bounds.

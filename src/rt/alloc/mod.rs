@@ -131,6 +131,13 @@ pub fn with_reserve(attempt: impl Fn() -> *mut u8) -> *mut u8 {
     if block.is_null() { retry_with_reserve(&attempt) } else { block }
 }
 
+/// Makes the reserve available to the next allocations. `MemoryError` follows at the next poll.
+#[cold]
+pub fn draw_on_reserve() {
+    mapping::release_reserve(mapping::Reserve::Infallible);
+    poll::request(Request::OUT_OF_MEMORY);
+}
+
 #[cold]
 fn retry_with_reserve(attempt: &dyn Fn() -> *mut u8) -> *mut u8 {
     mapping::release_reserve(mapping::Reserve::Infallible);

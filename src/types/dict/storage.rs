@@ -183,7 +183,10 @@ impl DictData {
                     return Ok(None);
                 }
                 let number = (slot ^ probe.tag).wrapping_sub(1) as usize;
-                if number < self.used.get() as usize && (*self.entry(number)).hash == hash && matches((*self.entry(number)).key)? {
+                if number < self.used.get() as usize
+                    && (*self.entry(number)).hash == hash
+                    && matches((*self.entry(number)).key)?
+                {
                     return Ok(Some(number));
                 }
                 probe.advance();
@@ -199,7 +202,8 @@ impl DictData {
             let slot = self.index().wrapping_add(probe.position as usize);
             // SAFETY: the position is masked.
             let content = unsafe { *slot };
-            if wanted.map_or(content == FREE || content == DELETED, |number| content == probe.tag | (number as u32 + 1)) {
+            if wanted.map_or(content == FREE || content == DELETED, |number| content == probe.tag | (number as u32 + 1))
+            {
                 return (slot, probe.tag);
             }
             probe.advance();
@@ -251,7 +255,9 @@ impl DictData {
         }
         if is_dense && self.capacity.get() != 0 {
             // SAFETY: equal capacities give equal blocks.
-            unsafe { self.entries.get().cast::<u8>().copy_to_nonoverlapping(copy.entries.get().cast(), self.block_size()) };
+            unsafe {
+                self.entries.get().cast::<u8>().copy_to_nonoverlapping(copy.entries.get().cast(), self.block_size())
+            };
             copy.len.set(self.len.get());
             copy.used.set(self.used.get());
             copy.room.set(self.room.get());
@@ -317,7 +323,9 @@ impl Dict {
         let Ok(found) = self.search(name.hash(), |known| {
             // SAFETY: the dict keeps its keys alive.
             let known = unsafe { known.borrow() };
-            Ok::<_, core::convert::Infallible>(known.is_object(name) || known.downcast::<Str>().is_some_and(|s| s.equals(name)))
+            Ok::<_, core::convert::Infallible>(
+                known.is_object(name) || known.downcast::<Str>().is_some_and(|s| s.equals(name)),
+            )
         });
         found
     }
@@ -352,7 +360,9 @@ impl Dict {
     pub fn set_hashed(&self, vm: &Vm, key: &Value, hash: i64, value: Value) -> PyResult<()> {
         match self.find(vm, key, hash)? {
             // SAFETY: the entry is live, and its old value is released last.
-            Some(number) => unsafe { core::mem::replace(&mut (*self.entry(number)).value, value.into_word()).release() },
+            Some(number) => unsafe {
+                core::mem::replace(&mut (*self.entry(number)).value, value.into_word()).release()
+            },
             None => self.insert_absent(vm, key.clone(), hash, value)?,
         }
         Ok(())
@@ -403,7 +413,8 @@ impl Dict {
     }
 
     pub fn pop_last(&self) -> Option<(Value, Value)> {
-        let (number, item) = (0..self.entry_limit()).rev().find_map(|number| Some((number, self.remove_at(number)?)))?;
+        let (number, item) =
+            (0..self.entry_limit()).rev().find_map(|number| Some((number, self.remove_at(number)?)))?;
         self.used.set(number as u32);
         Some(item)
     }
@@ -429,7 +440,9 @@ impl Dict {
     #[inline(always)]
     pub fn value_at(&self, number: usize) -> Option<Value> {
         // SAFETY: the entry is live.
-        self.raw_entry(number).filter(|entry| entry.hash != NO_HASH).map(|entry| unsafe { entry.value.retain().into_value() })
+        self.raw_entry(number)
+            .filter(|entry| entry.hash != NO_HASH)
+            .map(|entry| unsafe { entry.value.retain().into_value() })
     }
 
     /// The first entry at or after `*number`, which moves past it.
@@ -468,6 +481,10 @@ impl Dict {
 
     #[inline(always)]
     pub(crate) fn value_address(&self, number: usize) -> *mut Word {
-        if number < self.entry_limit() { self.entry(number).wrapping_byte_add(memoffset::offset_of!(Entry, value)).cast() } else { null_mut() }
+        if number < self.entry_limit() {
+            self.entry(number).wrapping_byte_add(memoffset::offset_of!(Entry, value)).cast()
+        } else {
+            null_mut()
+        }
     }
 }

@@ -18,7 +18,10 @@ impl Exception {
     pub fn new(vm: &Vm, class: &Type, args: &[Value]) -> PyResult<Ref<Exception>> {
         vm.call(&class.as_value(), args)?.into_ref::<Exception>().map_err(|other| {
             let (class, other) = (class.display_name(), other.type_name());
-            error!(vm, TypeError, "calling <class '{class}'> should have returned an instance of BaseException, not {other}")
+            error!(
+                vm,
+                TypeError, "calling <class '{class}'> should have returned an instance of BaseException, not {other}"
+            )
         })
     }
 

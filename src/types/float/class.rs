@@ -1,6 +1,6 @@
 //! The `float` type.
 
-use crate::object::prelude::{Float};
+use crate::object::prelude::Float;
 
 native_type! {
     pub static FLOAT: Float = "float" { flags: BASE | MATCH_SELF, }

@@ -1,6 +1,6 @@
 //! The `int` type.
 
-use crate::object::prelude::{Int};
+use crate::object::prelude::Int;
 
 native_type! {
     pub static INT: Int = "int" { flags: BASE | MATCH_SELF | VARIABLE, }

@@ -58,7 +58,10 @@ impl Int {
             [limb] => i64::try_from(limb).ok().and_then(|n| Value::small_int(if negative { -n } else { n })),
             _ => None,
         };
-        small.map_or_else(|| Ok(allocate_exact(vm, IntData::of(negative, limbs), size_of_val(limbs), false)?.filled(limbs)), Ok)
+        small.map_or_else(
+            || Ok(allocate_exact(vm, IntData::of(negative, limbs), size_of_val(limbs), false)?.filled(limbs)),
+            Ok,
+        )
     }
 
     /// An instance of a subclass of `int`.

@@ -24,7 +24,10 @@ pub fn hash_bytes(bytes: &[u8]) -> i64 {
 
 fn find(text: &[u8], hash: i64) -> Option<Ref<Str>> {
     // SAFETY: a string leaves the table when it dies.
-    TABLE.borrow().find(hash as u64, |&known| unsafe { &*known }.as_bytes() == text).map(|&known| unsafe { &*known }.to_ref())
+    TABLE
+        .borrow()
+        .find(hash as u64, |&known| unsafe { &*known }.as_bytes() == text)
+        .map(|&known| unsafe { &*known }.to_ref())
 }
 
 fn insert(text: &Str) {

@@ -45,7 +45,8 @@ impl Drop for StrData {
         }
         if self.hash.get() != 0 {
             // SAFETY: only a string on the heap has a hash, and its payload follows its header.
-            let this = unsafe { &*((self as *const StrData as usize - size_of::<crate::object::Header>()) as *const Str) };
+            let this =
+                unsafe { &*((self as *const StrData as usize - size_of::<crate::object::Header>()) as *const Str) };
             if this.is_interned() {
                 super::intern::forget(this);
             }
@@ -180,7 +181,8 @@ impl Str {
         }
         let (old_bytes, old_len) = (text.byte_len, text.len);
         let (byte_len, len) = (old_bytes + other.byte_len, old_len + other.len);
-        let (used, needed) = (size_of::<Str>() + tail_size(old_bytes, old_len), size_of::<Str>() + tail_size(byte_len, len));
+        let (used, needed) =
+            (size_of::<Str>() + tail_size(old_bytes, old_len), size_of::<Str>() + tail_size(byte_len, len));
         // SAFETY: this is the only reference to a plain string, so it may move and change.
         unsafe {
             if needed > allocation_capacity(text.header(), used) {

@@ -1,6 +1,6 @@
 //! The `tuple` type.
 
-use crate::object::prelude::{Tuple};
+use crate::object::prelude::Tuple;
 
 native_type! {
     pub static TUPLE: Tuple = "tuple" { flags: BASE | MATCH_SELF | SEQUENCE | VARIABLE, }

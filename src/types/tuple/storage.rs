@@ -14,7 +14,10 @@ payload!(pub type Tuple(TupleData) of TUPLE);
 impl TupleData {
     #[inline(always)]
     fn raw_items(&self) -> *mut [Value] {
-        core::ptr::slice_from_raw_parts_mut((self as *const Self as usize + size_of::<Self>()) as *mut Value, self.len.get())
+        core::ptr::slice_from_raw_parts_mut(
+            (self as *const Self as usize + size_of::<Self>()) as *mut Value,
+            self.len.get(),
+        )
     }
 }
 
