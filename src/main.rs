@@ -1,6 +1,7 @@
 //! What only the final binary may define: the entry point, the panic handler, the global allocator, and the few C
 //! symbols that Rust and GMP expect. Unit tests get all of these from glibc instead.
 
+#![cfg(not(test))]
 #![no_std]
 #![no_main]
 

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Usage: scripts/check.sh [TARGET [ARGUMENT...]]
+#
+#   suite [WORD...]       the default: unit tests, checks of the binary, and tests/ against CPython
+#   int-stress [WORD...]  tests/ on a build that puts every integer with |n| >= 8 on the heap
+#   valgrind [WORD...]    tests/ under valgrind, on a build whose allocator reports each block
+#
+# Words select the tests whose paths contain them.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+build_with_feature() {
+    cargo build --features "$1" --target-dir target/checking
+    cp --remove-destination target/checking/debug/apython "target/checking/apython-$1"
+}
+
+target=${1:-suite}
+shift || true
+case $target in
+suite)
+    scripts/build.sh
+    cargo test --quiet --lib
+    "$PYTHON" scripts/check_binary.py apython
+    "$PYTHON" scripts/run_tests.py --pyc apython "$@"
+    ;;
+int-stress)
+    build_with_feature int-stress
+    "$PYTHON" scripts/run_tests.py target/checking/apython-int-stress "$@"
+    ;;
+valgrind)
+    have valgrind || install_package valgrind
+    build_with_feature valgrind
+    "$PYTHON" scripts/run_tests.py --valgrind target/checking/apython-valgrind "$@"
+    ;;
+*)
+    fail "$(sed -n '2,/^set /s/^# \?//p' scripts/check.sh)"
+    ;;
+esac

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Runs every formatter check and linter, and installs the ones that are missing.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+have shellcheck || install_package shellcheck
+linters=$CACHE/linters
+if [ ! -x "$linters/bin/mypy" ]; then
+    "$PYTHON" -m venv "$linters"
+    "$linters/bin/pip" install --quiet ruff mypy
+fi
+
+cargo fmt --check
+cargo clippy --quiet --all-targets -- --deny warnings
+shellcheck --external-sources .ci/run scripts/*.sh
+"$linters/bin/ruff" check --quiet .
+"$linters/bin/mypy" scripts
+"$linters/bin/mypy" lib
