@@ -1,1 +1,8 @@
 //! Native modules.
+
+use crate::object::ModuleDef;
+
+/// Every native module.
+#[rustfmt::skip]
+pub static NATIVE_MODULES: &[&ModuleDef] = &[
+];

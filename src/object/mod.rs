@@ -6,6 +6,7 @@
 mod macros;
 
 mod args;
+pub mod buffer;
 mod class;
 mod convert;
 mod error;
@@ -42,6 +43,7 @@ pub use value::{Borrowed, Value, Word};
 
 /// What every built-in needs: `use crate::object::prelude::*`.
 pub mod prelude {
+    pub use super::buffer::{Buffer, BufferFlags, WritableBuffer};
     pub use super::{
         Args, Argument, Borrowed, Field, FromArg, FromValue, Global, IntoPy, Lazy, ModuleDef, NativeDef, Object, Plain,
         PyResult, Raised, Ref, Trace, TryVec, Type, TypeFlags, Value, Visitor, try_vec,

@@ -105,6 +105,7 @@ slots! {
     GetItem getitem getitem_slot: OperandFn = ["__getitem__"];
     SetItem setitem setitem_slot: StoreFn = ["__setitem__" "__delitem__"];
     Contains contains contains_slot: fn(&Value, &Vm, &Value) -> PyResult<bool> = ["__contains__"];
+    Buffer buffer buffer_slot: fn(&Value, &Vm, BufferFlags) -> PyResult<Buffer> = ["__buffer__"];
     Repr repr repr_slot: UnaryFn = ["__repr__"];
     Str str str_slot: UnaryFn = ["__str__"];
     Index index index_slot: UnaryFn = ["__index__"];
