@@ -110,7 +110,7 @@ macro_rules! payload {
 /// `slots.rs` lists the slots and their signatures. A type can be called if a member is named `__new__`
 /// or its base, other than `object`, can.
 macro_rules! native_type {
-    ($($(#[doc = $doc:literal])* $vis:vis static $name:ident: $object:ty = $python_name:literal {
+    ($($(#[doc = $doc:literal])* $vis:vis static $name:ident: $object:ty = $python_name:tt {
         $(base: $base:path,)?
         $(flags: $($flag:ident)|+,)?
         $(members: [$($members:expr),* $(,)?],)?

@@ -2,6 +2,7 @@
 
 pub mod alloc;
 pub mod env;
+pub mod errno;
 pub mod fatal;
 pub mod io;
 mod memory;

@@ -281,6 +281,11 @@ impl Dict {
         Dict::alloc(vm, self.duplicate(vm)?)
     }
 
+    /// Replaces the entries with those of another dict.
+    pub fn assign_copy(&self, vm: &Vm, other: &Dict) -> PyResult<()> {
+        other.duplicate(vm).map(|table| drop(self.replace(table)))
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len.get() as usize

@@ -1,8 +1,37 @@
 //! Built-in iterators.
 
+mod adapters;
+mod indexed;
+
+pub use adapters::*;
+pub use indexed::*;
+
 use crate::object::prelude::*;
 
-/// An iterator that calls `__getitem__` with 0, 1, 2 and so on.
-pub fn iterate_by_index(vm: &Vm, _sequence: &Value) -> PyResult {
-    raise!(vm, SystemError, "the sequence iterator is not written yet")
+/// The built-in function that rebuilds a pickled iterator. Fetch it first, since doing so can run Python code.
+pub fn rebuilder(vm: &Vm, name: &Str) -> PyResult {
+    let builtins = vm.current_builtins().unwrap_or_else(|| vm.builtins().into());
+    vm.get_optional_item(&builtins, &name.as_value())?.ok_or_else(|| error!(vm, AttributeError, "{name}"))
+}
+
+/// The `__reduce__` of an iterator, given its sequence and position. It has none once it is exhausted.
+pub fn reduce_iterator(vm: &Vm, empty: impl IntoPy, state: impl FnOnce() -> Option<(Value, usize)>) -> PyResult {
+    let iter = rebuilder(vm, name!("iter"))?;
+    match state() {
+        Some((sequence, index)) => (iter, (sequence,), index).into_py(vm),
+        None => (iter, (empty,)).into_py(vm),
+    }
+}
+
+/// An iterator over each of the iterables.
+pub fn iterate_each(vm: &Vm, iterables: &[Value]) -> PyResult<Ref<Tuple>> {
+    Tuple::from_fn(vm, iterables.len(), |index| vm.iter(&iterables[index]))
+}
+
+impl Vm {
+    /// `next` for an iterator that wraps another. Such chains can be deeper than the native stack.
+    #[inline]
+    pub fn next_inner(&self, iterator: &Value) -> PyResult<Option<Value>> {
+        if crate::rt::stack::is_low() { Err(self.recursion_error("")) } else { self.next(iterator) }
+    }
 }

@@ -1,6 +1,7 @@
 //! `list`.
 
 mod class;
+mod sort;
 mod storage;
 
 pub use class::LIST;

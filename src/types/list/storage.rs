@@ -1,6 +1,7 @@
 //! How a list is stored. Its items are never lent out, and none is released while the list is being changed.
 
 use crate::object::prelude::*;
+use crate::types::slice::Span;
 use core::cell::UnsafeCell;
 
 #[repr(C)]
@@ -122,6 +123,59 @@ impl List {
         let mut copy = try_vec(vm, self.len())?;
         self.edit(|items| copy.extend_from_slice(items));
         Ok(copy)
+    }
+
+    /// Puts a value before a position, or last.
+    pub fn insert(&self, vm: &Vm, index: usize, value: Value) -> PyResult<()> {
+        self.reserve(vm, 1)?;
+        self.edit(|items| items.insert(index.min(items.len()), value));
+        Ok(())
+    }
+
+    pub fn remove(&self, index: usize) -> Option<Value> {
+        self.edit(|items| (index < items.len()).then(|| items.remove(index)))
+    }
+
+    #[inline]
+    pub fn swap(&self, first: usize, second: usize) {
+        self.edit(|items| {
+            if first.max(second) < items.len() {
+                items.swap(first, second);
+            }
+        });
+    }
+
+    pub fn reverse(&self) {
+        self.edit(|items| items.reverse());
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.edit(|items| items.capacity())
+    }
+
+    /// The order of two items, if `quick_order` knows it.
+    #[inline(always)]
+    pub fn quick_order(&self, first: usize, second: usize) -> Option<core::cmp::Ordering> {
+        self.edit(|items| crate::types::sequence::quick_order(items.get(first)?, items.get(second)?))
+    }
+
+    /// Copies the items of a span that was clipped to the present length.
+    #[inline]
+    pub fn select(&self, vm: &Vm, span: Span) -> PyResult<Vec<Value>> {
+        let mut copy = try_vec(vm, span.len)?;
+        self.edit(|items| match span.step {
+            1 => copy.extend_from_slice(items.get(span.start..span.start + span.len).unwrap_or_default()),
+            _ => copy.extend(span.positions().filter_map(|index| items.get(index).cloned())),
+        });
+        Ok(copy)
+    }
+
+    /// Replaces `len` items from `start` on, and returns them.
+    pub fn splice(&self, vm: &Vm, start: usize, len: usize, new: Vec<Value>) -> PyResult<Vec<Value>> {
+        self.reserve(vm, new.len().saturating_sub(len))?;
+        let mut old = try_vec(vm, len)?;
+        self.edit(|items| old.extend(items.splice(start.min(items.len())..(start + len).min(items.len()), new)));
+        Ok(old)
     }
 
     pub fn to_tuple(&self, vm: &Vm) -> PyResult<Ref<Tuple>> {

@@ -3,5 +3,5 @@
 mod class;
 mod storage;
 
-pub use class::TUPLE;
+pub use class::{TUPLE, finish_hash, mix_hashes};
 pub use storage::*;

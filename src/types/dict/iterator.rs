@@ -1,0 +1,119 @@
+//! The iterators of a dict and its views, which share one payload.
+
+use crate::object::prelude::*;
+use crate::object::slots::self_iter;
+use crate::types::iterators::rebuilder;
+
+/// What a view or an iterator shows of each entry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Keys,
+    Values,
+    Items,
+}
+
+impl Part {
+    #[inline(always)]
+    pub fn of(self, vm: &Vm, (key, value): (Value, Value)) -> PyResult {
+        match self {
+            Part::Keys => Ok(key),
+            Part::Values => Ok(value),
+            Part::Items => (key, value).into_py(vm),
+        }
+    }
+}
+
+payload! {
+    #[derive(Clone)]
+    pub struct DictIterator(DictIteratorData) of KEY_ITERATOR {
+        dict: RefCell<Option<Ref<Dict>>>,
+        /// The next entry's number, or one more when going backwards.
+        position: Cell<usize>,
+        expected_len: Cell<usize>,
+        remaining: Cell<usize>,
+        pub part: Plain<Part>,
+        backwards: bool,
+    }
+}
+
+macro_rules! iterator_types {
+    ($($class:ident $name:tt)*) => {
+        native_type! {$(
+            pub static $class: DictIterator = $name {
+                members: [DictIterator::METHODS],
+                slots: { iter: self_iter, next: |iterator: &DictIterator, vm| iterator.next(vm) },
+            }
+        )*}
+        pub static ITERATOR_TYPES: [&Type; 6] = [$(&$class),*];
+    };
+}
+
+iterator_types! {
+    KEY_ITERATOR "dict_keyiterator" VALUE_ITERATOR "dict_valueiterator" ITEM_ITERATOR "dict_itemiterator"
+    REVERSE_KEY_ITERATOR "dict_reversekeyiterator" REVERSE_VALUE_ITERATOR "dict_reversevalueiterator"
+    REVERSE_ITEM_ITERATOR "dict_reverseitemiterator"
+}
+
+impl DictIterator {
+    pub fn new(vm: &Vm, dict: &Dict, part: Part, backwards: bool) -> PyResult<Ref<DictIterator>> {
+        let data = DictIteratorData {
+            dict: Some(dict.to_ref()).into(),
+            position: if backwards { dict.entry_limit() } else { 0 }.into(),
+            expected_len: dict.len().into(),
+            remaining: dict.len().into(),
+            part: Plain(part),
+            backwards,
+        };
+        DictIterator::alloc_as(vm, ITERATOR_TYPES[part as usize + 3 * usize::from(backwards)], data)
+    }
+}
+
+impl DictIteratorData {
+    /// The next key and value.
+    #[inline]
+    pub fn next_pair(&self, vm: &Vm) -> PyResult<Option<(Value, Value)>> {
+        let Some(dict) = self.dict.borrow().clone() else { return Ok(None) };
+        if dict.len() != self.expected_len.get() {
+            self.expected_len.set(usize::MAX);
+            return raise!(vm, RuntimeError, "dictionary changed size during iteration");
+        }
+        let mut position = self.position.get();
+        let entry = match self.backwards {
+            false => dict.next_entry(&mut position),
+            true => (0..position).rev().inspect(|&number| position = number).find_map(|number| dict.entry_at(number)),
+        };
+        self.position.set(position);
+        match entry {
+            Some((key, value, _)) if self.remaining.get() > 0 => {
+                self.remaining.update(|count| count - 1);
+                Ok(Some((key, value)))
+            }
+            entry => {
+                self.dict.take();
+                entry.map_or(Ok(None), |_| raise!(vm, RuntimeError, "dictionary keys changed during iteration"))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
+        self.next_pair(vm)?.map(|pair| self.part.of(vm, pair)).transpose()
+    }
+}
+
+methods! { impl DictIterator as METHODS:
+    /// Return how many items are left.
+    #[signature = "($self, /)"]
+    fn __length_hint__(&self, _vm: &Vm) -> usize {
+        let is_valid = self.dict.borrow().as_ref().is_some_and(|dict| dict.len() == self.expected_len.get());
+        if is_valid { self.remaining.get() } else { 0 }
+    }
+
+    /// Say how to pickle the iterator.
+    #[signature = "($self, /)"]
+    fn __reduce__(&self, vm: &Vm) -> PyResult {
+        let copy = DictIteratorData::clone(self);
+        let rest = core::iter::from_fn(|| copy.next(vm).transpose()).collect::<PyResult<Vec<_>>>()?;
+        (rebuilder(vm, name!("iter")), (rest,)).into_py(vm)
+    }
+}

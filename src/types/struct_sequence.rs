@@ -1,0 +1,141 @@
+//! Tuples with named fields, such as `os.stat_result`.
+//!
+//! ```ignore
+//! static SIZE: StructSequence = StructSequence::new("os.terminal_size", "The size of a window.", &["columns", "lines"]);
+//! SIZE.make(vm, &[columns.into(), lines.into()])
+//! ```
+//!
+//! The class is made on first use. Fields past the visible ones are stored after the tuple's items.
+
+use super::sequence::Items;
+use crate::object::Receiver;
+use crate::object::prelude::*;
+
+pub struct StructSequence {
+    name: &'static str,
+    doc: &'static str,
+    /// An empty name is an item that has no attribute.
+    fields: &'static [&'static str],
+    visible: usize,
+    is_constructible: bool,
+    /// Fills in fields that the constructor was not given.
+    complete: fn(&mut [Value]),
+    class: Lazy<Type>,
+}
+
+static DECLARED: Global<RefCell<Vec<&'static StructSequence>>> = Global::new(RefCell::new(Vec::new()));
+
+/// The getter of field `N`.
+fn field<const N: usize>(this: &Value, vm: &Vm, _: &[Value], _: Option<&Tuple>, _: &'static NativeDef) -> PyResult {
+    Ok(all_fields(vm, <&Tuple>::receive(vm, this)?)?.at(N).into())
+}
+
+fn all_fields<'a>(vm: &Vm, tuple: &'a Tuple) -> PyResult<&'a [Value]> {
+    StructSequence::of(vm, tuple.class()).map(|_| tuple.with_hidden_items())
+}
+
+macro_rules! getters {
+    ($($index:literal)*) => { [$(field::<$index>),*] };
+}
+
+const GETTERS: [crate::object::NativeFn; 20] = getters!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
+
+impl StructSequence {
+    pub const fn new(name: &'static str, doc: &'static str, fields: &'static [&'static str]) -> StructSequence {
+        assert!(fields.len() <= GETTERS.len());
+        StructSequence { name, doc, fields, visible: fields.len(), is_constructible: true, complete: |_| {}, class: Lazy::new() }
+    }
+
+    /// Only the first `count` fields are items of the tuple.
+    pub const fn visible(self, count: usize) -> StructSequence {
+        StructSequence { visible: count, ..self }
+    }
+
+    /// Python code cannot make instances.
+    pub const fn sealed(self) -> StructSequence {
+        StructSequence { is_constructible: false, ..self }
+    }
+
+    pub const fn completed_by(self, complete: fn(&mut [Value])) -> StructSequence {
+        StructSequence { complete, ..self }
+    }
+
+    pub fn class(&'static self, vm: &Vm) -> PyResult<&'static Type> {
+        self.class.get_or_try(|| self.build_class(vm))
+    }
+
+    /// An instance, from a value for every field.
+    pub fn make(&'static self, vm: &Vm, fields: &[Value]) -> PyResult {
+        Tuple::with_hidden(vm, self.class(vm)?, fields, self.visible).into_py(vm)
+    }
+
+    fn of(vm: &Vm, class: &Type) -> PyResult<&'static StructSequence> {
+        let found = DECLARED.borrow().iter().copied().find(|known| known.class.get().is_some_and(|known| known.is(class)));
+        found.ok_or_else(|| error!(vm, TypeError, "'{}' is not a struct sequence", class.display_name()))
+    }
+
+    fn named(&self) -> impl Iterator<Item = (usize, &'static str)> {
+        self.fields.iter().copied().enumerate().filter(|(_, name)| !name.is_empty())
+    }
+
+    fn build_class(&'static self, vm: &Vm) -> PyResult<Ref<Type>> {
+        let getters: Vec<_> = self.named().map(|(index, name)| NativeDef::new(name, GETTERS[index]).getter()).collect();
+        let class = super::class::native_subclass(vm, self.name, self.doc, &TUPLE, &[Tuple::STRUCT_METHODS, getters.leak()])?;
+        let names = self.named().filter(|&(index, _)| index < self.visible).map(|(_, name)| Str::intern_static(name).into());
+        let namespace = class.namespace(vm)?;
+        class.modified();
+        namespace.set_str(vm, name!("__match_args__"), Tuple::from_vec(vm, names.collect())?.into())?;
+        namespace.set_str(vm, name!("n_sequence_fields"), self.visible.into())?;
+        namespace.set_str(vm, name!("n_fields"), self.fields.len().into())?;
+        namespace.set_str(vm, name!("n_unnamed_fields"), (self.fields.len() - self.named().count()).into())?;
+        DECLARED.borrow_mut().push(self);
+        Ok(class)
+    }
+}
+
+methods! { impl Tuple as STRUCT_METHODS:
+    /// Create an instance from a sequence, and a dict of the fields that it lacks.
+    #[name = "__new__"]
+    #[signature = "($type, /, sequence, dict={})"]
+    fn new_struct(cls: &Type, vm: &Vm, sequence: &Value, extra: Option<&Value>) -> PyResult {
+        let kind = StructSequence::of(vm, cls)?;
+        let (name, least, most) = (kind.name, kind.visible, kind.fields.len());
+        if !kind.is_constructible {
+            return raise!(vm, TypeError, "cannot create '{name}' instances");
+        }
+        if !vm.is_iterable(sequence) {
+            return raise!(vm, TypeError, "constructor requires a sequence");
+        }
+        let mut fields = vm.collect(sequence)?;
+        let extra = extra.map(|extra| extra.downcast::<Dict>().ok_or_else(|| error!(vm, TypeError, "{name}() takes a dict as second arg, if any")));
+        let (extra, given) = (extra.transpose()?, fields.len());
+        if !(least..=most).contains(&given) {
+            let (bound, limit) = if given < least { ("an at least", least) } else { ("an at most", most) };
+            let bound = if least == most { "a" } else { bound };
+            return raise!(vm, TypeError, "{name}() takes {bound} {limit}-sequence ({given}-sequence given)");
+        }
+        fields.extend(kind.fields[given..].iter().map(|name| extra.and_then(|extra| extra.get_str(Str::intern_static(name))).into()));
+        (kind.complete)(&mut fields);
+        kind.make(vm, &fields)
+    }
+
+    /// Return the name and value of each item.
+    #[name = "__repr__"]
+    #[signature = "($self, /)"]
+    fn repr_struct(&self, vm: &Vm) -> PyResult<String> {
+        let kind = StructSequence::of(vm, self.class())?;
+        let parts = kind.named().zip(self.items()).map(|((_, name), item)| Ok(format!("{name}={}", vm.repr(item)?)));
+        Ok(format!("{}({})", kind.name, parts.collect::<PyResult<Vec<_>>>()?.join(", ")))
+    }
+
+    /// Say how to pickle the instance.
+    #[name = "__reduce__"]
+    #[signature = "($self, /)"]
+    fn reduce_struct(&self, vm: &Vm) -> PyResult {
+        let hidden = Dict::new(vm)?;
+        for (name, value) in StructSequence::of(vm, self.class())?.fields.iter().zip(self.with_hidden_items()).skip(self.len()) {
+            hidden.set_str(vm, Str::intern_static(name), value.clone())?;
+        }
+        (self.class(), (Tuple::new(vm, self.items()), hidden)).into_py(vm)
+    }
+}
