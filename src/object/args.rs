@@ -70,7 +70,11 @@ impl<'a> Args<'a> {
     #[inline]
     fn unless_overridden(&self, class: &Type, method: &Str) -> Args<'a> {
         let overrides = |class: &Type| class.spec.is_none().then(|| class.own_attribute(method))?;
-        if self.names.is_some() && class.find_in_mro(overrides).is_some() { Args::new(self.positional()) } else { *self }
+        if self.names.is_some() && class.find_in_mro(overrides).is_some() {
+            Args::new(self.positional())
+        } else {
+            *self
+        }
     }
 
     /// `no_keywords`, also checking how many there are.

@@ -219,6 +219,18 @@ impl Type {
         Object::immortal(&raw const TYPE.data.root, data)
     }
 
+    /// A final built-in subclass of `tuple`, made at run time and kept for good, whose instances have hidden slots.
+    pub fn native_record(spec: TypeSpec, slot_count: usize) -> &'static Type {
+        let place = Box::leak(Box::<Type>::new_uninit());
+        let mut class = Type::native::<Tuple>(place.as_ptr(), Box::leak(Box::new(spec)), Some(&TUPLE));
+        if slot_count > 0 {
+            class.data.root = Shape::root(place.as_ptr(), TUPLE.root.layout(), heap::destroy_any);
+            class.data.slot_count = slot_count as u32;
+            class.data.prefix = (LINK_SIZE + 8 + 8 * slot_count) as u32;
+        }
+        place.write(class)
+    }
+
     /// Allocates a class whose instances are its base's with `added_slots` more slots. The caller fills in
     /// its names, bases, MRO, dict and slots.
     pub fn derive(vm: &Vm, metaclass: &Type, base: &Type, flags: TypeFlags, added_slots: usize) -> PyResult<Ref<Type>> {

@@ -4,7 +4,7 @@ use super::iterators::rebuilder;
 use super::slice::Slice;
 use crate::object::prelude::*;
 use crate::object::slots::self_iter;
-use BinaryOp::{Add, FloorDiv, Mod, Mul, Sub};
+use BinaryOp::{Add, FloorDivide, Multiply, Remainder, Subtract};
 
 payload! {
     /// All four are exact integers, of any size.
@@ -60,7 +60,7 @@ native_type! {
 
 /// `start + count * step`.
 fn stepped(vm: &Vm, start: &Value, count: &Value, step: &Value) -> PyResult {
-    vm.binary(Add, start, &vm.binary(Mul, count, step)?)
+    vm.binary(Add, start, &vm.binary(Multiply, count, step)?)
 }
 
 fn is_negative(number: &Value) -> bool {
@@ -72,17 +72,22 @@ fn length_of(vm: &Vm, start: &Value, stop: &Value, step: &Value) -> PyResult {
         let distance = ((stop - start) * step.signum()).max(0) as u64;
         return Ok(if step == 1 { distance } else { distance.div_ceil(step.unsigned_abs()) }.into());
     }
-    let negated = vm.binary(FloorDiv, &vm.binary(Sub, start, stop)?, step)?;
-    if is_negative(&negated) { vm.binary(Sub, &0.into(), &negated) } else { Ok(0.into()) }
+    let negated = vm.binary(FloorDivide, &vm.binary(Subtract, start, stop)?, step)?;
+    if is_negative(&negated) { vm.binary(Subtract, &0.into(), &negated) } else { Ok(0.into()) }
 }
 
 fn iterator(vm: &Vm, first: &Value, step: &Value, count: &Value) -> PyResult {
     if let (Some(first), Some(step), Some(count)) = (first.as_i64(), step.as_i64(), count.as_i64())
         && step.checked_mul(count).and_then(|span| first.checked_add(span)).is_some()
     {
-        return RangeIterator::alloc(vm, RangeIteratorData { next: first.into(), step: step.into(), remaining: count.into() }).into_py(vm);
+        return RangeIterator::alloc(
+            vm,
+            RangeIteratorData { next: first.into(), step: step.into(), remaining: count.into() },
+        )
+        .into_py(vm);
     }
-    let data = LongRangeIteratorData { next: first.clone().into(), step: step.clone(), remaining: count.clone().into() };
+    let data =
+        LongRangeIteratorData { next: first.clone().into(), step: step.clone(), remaining: count.clone().into() };
     LongRangeIterator::alloc(vm, data).into_py(vm)
 }
 
@@ -109,17 +114,28 @@ impl Range {
     /// The length, start and step, less what makes no difference to the items.
     fn essence(&self) -> [Value; 3] {
         let length = self.length.as_i64().unwrap_or(i64::MAX);
-        [self.length.0.clone(), (length > 0).then(|| self.start.0.clone()).into(), (length > 1).then(|| self.step.0.clone()).into()]
+        [
+            self.length.0.clone(),
+            (length > 0).then(|| self.start.0.clone()).into(),
+            (length > 1).then(|| self.step.0.clone()).into(),
+        ]
     }
 
     fn repr(&self, vm: &Vm) -> PyResult<Ref<Str>> {
         let parts = [&self.start, &self.stop, &self.step].map(|part| part.0.clone());
-        super::sequence::join_reprs(vm, "range(", parts.into_iter().take(if self.step.as_i64() == Some(1) { 2 } else { 3 }), ")")
+        super::sequence::join_reprs(
+            vm,
+            "range(",
+            parts.into_iter().take(if self.step.as_i64() == Some(1) { 2 } else { 3 }),
+            ")",
+        )
     }
 
     fn compare(&self, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
         match (other.exact::<Range>(), op) {
-            (Some(other), CompareOp::Eq | CompareOp::Ne) => super::sequence::compare(vm, &self.essence()[..], &other.essence()[..], op),
+            (Some(other), CompareOp::Eq | CompareOp::Ne) => {
+                super::sequence::compare(vm, &self.essence()[..], &other.essence()[..], op)
+            }
             _ => Ok(Value::NOT_IMPLEMENTED),
         }
     }
@@ -127,7 +143,8 @@ impl Range {
     fn subscript(&self, vm: &Vm, key: &Value) -> PyResult {
         if let Some(slice) = key.exact::<Slice>() {
             let (start, stop, step) = slice.long_indices(vm, &self.length)?;
-            return Range::new(vm, self.at(vm, &start)?, self.at(vm, &stop)?, vm.binary(Mul, &self.step, &step)?).into_py(vm);
+            return Range::new(vm, self.at(vm, &start)?, self.at(vm, &stop)?, vm.binary(Multiply, &self.step, &step)?)
+                .into_py(vm);
         }
         if !vm.is_index(key) {
             return raise!(vm, TypeError, "range indices must be integers or slices, not {}", key.type_name());
@@ -142,10 +159,10 @@ impl Range {
 
     /// The position of an integer, by arithmetic.
     fn locate(&self, vm: &Vm, number: &Value) -> PyResult<Option<Value>> {
-        let offset = vm.binary(Sub, number, &self.start)?;
-        let index = vm.binary(FloorDiv, &offset, &self.step)?;
+        let offset = vm.binary(Subtract, number, &self.start)?;
+        let index = vm.binary(FloorDivide, &offset, &self.step)?;
         let is_inside = !is_negative(&index) && vm.less(&index, &self.length)?;
-        Ok((is_inside && !vm.is_true(&vm.binary(Mod, &offset, &self.step)?)?).then_some(index))
+        Ok((is_inside && !vm.is_true(&vm.binary(Remainder, &offset, &self.step)?)?).then_some(index))
     }
 
     /// The positions of the items that equal a value, up to `limit` of them.
@@ -160,7 +177,9 @@ impl Range {
     }
 
     fn contains(&self, vm: &Vm, value: &Value) -> PyResult<bool> {
-        if let [Some(number), Some(start), Some(stop), Some(1)] = [value, &self.start, &self.stop, &self.step].map(Value::as_small_int) {
+        if let [Some(number), Some(start), Some(stop), Some(1)] =
+            [value, &self.start, &self.stop, &self.step].map(Value::as_small_int)
+        {
             return Ok((start..stop).contains(&number));
         }
         Ok(!self.positions(vm, value, 1)?.is_empty())
@@ -202,8 +221,8 @@ methods! { impl Range as METHODS:
     /// Return an iterator from the last item to the first.
     #[signature = "($self, /)"]
     fn __reversed__(&self, vm: &Vm) -> PyResult {
-        let last = self.at(vm, &vm.binary(Sub, &self.length, &1.into())?)?;
-        iterator(vm, &last, &vm.binary(Sub, &0.into(), &self.step)?, &self.length)
+        let last = self.at(vm, &vm.binary(Subtract, &self.length, &1.into())?)?;
+        iterator(vm, &last, &vm.binary(Subtract, &0.into(), &self.step)?, &self.length)
     }
 
     /// Say how to pickle the range.
@@ -287,7 +306,7 @@ methods! { impl LongRangeIterator as METHODS:
         let count = if vm.less(&remaining, &count)? { &remaining } else { &count };
         if !is_negative(count) {
             self.next.set(stepped(vm, &self.next.get(), count, &self.step)?);
-            self.remaining.set(vm.binary(Sub, &remaining, count)?);
+            self.remaining.set(vm.binary(Subtract, &remaining, count)?);
         }
         Ok(())
     }

@@ -43,7 +43,13 @@ pub trait Items {
     }
 
     /// `find` with the arguments of an `index` method.
-    fn find_between(&self, vm: &Vm, wanted: &Value, start: Option<Position>, stop: Option<Position>) -> PyResult<Option<usize>> {
+    fn find_between(
+        &self,
+        vm: &Vm,
+        wanted: &Value,
+        start: Option<Position>,
+        stop: Option<Position>,
+    ) -> PyResult<Option<usize>> {
         let resolve = |Position(at)| if at < 0 { self.size().saturating_add_signed(at) } else { at as usize };
         self.find(vm, wanted, start.map_or(0, resolve), stop.map_or(usize::MAX, resolve))
     }
@@ -99,7 +105,8 @@ pub fn compare<S: Items + ?Sized>(vm: &Vm, a: &S, b: &S, op: CompareOp) -> PyRes
         if !vm.equals(&left, &right)? {
             return match op {
                 CompareOp::Eq | CompareOp::Ne => Ok(Value::from_equality(Some(false), op)),
-                _ => quick_order(&left, &right).map_or_else(|| vm.compare(&left, &right, op), |order| Ok(op.holds(order).into())),
+                _ => quick_order(&left, &right)
+                    .map_or_else(|| vm.compare(&left, &right, op), |order| Ok(op.holds(order).into())),
             };
         }
     }
@@ -122,7 +129,9 @@ fn scalar_order(a: &Value, b: &Value) -> Option<Ordering> {
 pub fn quick_order(a: &Value, b: &Value) -> Option<Ordering> {
     let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) else { return scalar_order(a, b) };
     for (left, right) in a.items().iter().zip(b.items()) {
-        if !left.is(right) && let order @ (Ordering::Less | Ordering::Greater) = scalar_order(left, right)? {
+        if !left.is(right)
+            && let order @ (Ordering::Less | Ordering::Greater) = scalar_order(left, right)?
+        {
             return Some(order);
         }
     }
@@ -153,5 +162,7 @@ pub fn join_reprs(vm: &Vm, open: &str, items: impl IntoIterator<Item = Value>, c
 
 /// The length of a sequence that is repeated.
 pub fn repeated_len(vm: &Vm, len: usize, times: isize) -> PyResult<usize> {
-    len.checked_mul(times.max(0) as usize).filter(|&total| total <= isize::MAX as usize / 8).ok_or_else(|| vm.memory_error())
+    len.checked_mul(times.max(0) as usize)
+        .filter(|&total| total <= isize::MAX as usize / 8)
+        .ok_or_else(|| vm.memory_error())
 }

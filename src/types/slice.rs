@@ -56,7 +56,11 @@ impl Span {
 
     /// The same positions, from the lowest up.
     pub fn ascending(self) -> Span {
-        if self.step > 0 { self } else { Span { start: self.position(self.len.saturating_sub(1)), step: -self.step, ..self } }
+        if self.step > 0 {
+            self
+        } else {
+            Span { start: self.position(self.len.saturating_sub(1)), step: -self.step, ..self }
+        }
     }
 }
 

@@ -5,11 +5,11 @@
 //! SIZE.make(vm, &[columns.into(), lines.into()])
 //! ```
 //!
-//! The class is made on first use. Fields past the visible ones are stored after the tuple's items.
+//! The class is made on first use. Fields past the visible ones are kept in slots.
 
 use super::sequence::Items;
-use crate::object::Receiver;
 use crate::object::prelude::*;
+use crate::object::{Receiver, TypeSpec, slots};
 
 pub struct StructSequence {
     name: &'static str,
@@ -27,11 +27,12 @@ static DECLARED: Global<RefCell<Vec<&'static StructSequence>>> = Global::new(Ref
 
 /// The getter of field `N`.
 fn field<const N: usize>(this: &Value, vm: &Vm, _: &[Value], _: Option<&Tuple>, _: &'static NativeDef) -> PyResult {
-    Ok(all_fields(vm, <&Tuple>::receive(vm, this)?)?.at(N).into())
+    Ok(field_at(<&Tuple>::receive(vm, this)?, N))
 }
 
-fn all_fields<'a>(vm: &Vm, tuple: &'a Tuple) -> PyResult<&'a [Value]> {
-    StructSequence::of(vm, tuple.class()).map(|_| tuple.with_hidden_items())
+/// Any field of an instance, visible or not.
+pub fn field_at(record: &Tuple, index: usize) -> Value {
+    record.items().at(index).or_else(|| record.header().slot(index - record.len())?.get()).into()
 }
 
 macro_rules! getters {
@@ -43,7 +44,15 @@ const GETTERS: [crate::object::NativeFn; 20] = getters!(0 1 2 3 4 5 6 7 8 9 10 1
 impl StructSequence {
     pub const fn new(name: &'static str, doc: &'static str, fields: &'static [&'static str]) -> StructSequence {
         assert!(fields.len() <= GETTERS.len());
-        StructSequence { name, doc, fields, visible: fields.len(), is_constructible: true, complete: |_| {}, class: Lazy::new() }
+        StructSequence {
+            name,
+            doc,
+            fields,
+            visible: fields.len(),
+            is_constructible: true,
+            complete: |_| {},
+            class: Lazy::new(),
+        }
     }
 
     /// Only the first `count` fields are items of the tuple.
@@ -66,11 +75,18 @@ impl StructSequence {
 
     /// An instance, from a value for every field.
     pub fn make(&'static self, vm: &Vm, fields: &[Value]) -> PyResult {
-        Tuple::with_hidden(vm, self.class(vm)?, fields, self.visible).into_py(vm)
+        let (items, hidden) = fields.split_at(self.visible);
+        let record = Tuple::new_as(vm, self.class(vm)?, items)?;
+        (0..)
+            .map_while(|index| record.header().slot(index))
+            .zip(hidden)
+            .for_each(|(slot, value)| slot.set(Some(value.clone())));
+        Ok(record.into())
     }
 
     fn of(vm: &Vm, class: &Type) -> PyResult<&'static StructSequence> {
-        let found = DECLARED.borrow().iter().copied().find(|known| known.class.get().is_some_and(|known| known.is(class)));
+        let found =
+            DECLARED.borrow().iter().copied().find(|known| known.class.get().is_some_and(|known| known.is(class)));
         found.ok_or_else(|| error!(vm, TypeError, "'{}' is not a struct sequence", class.display_name()))
     }
 
@@ -80,8 +96,13 @@ impl StructSequence {
 
     fn build_class(&'static self, vm: &Vm) -> PyResult<Ref<Type>> {
         let getters: Vec<_> = self.named().map(|(index, name)| NativeDef::new(name, GETTERS[index]).getter()).collect();
-        let class = super::class::native_subclass(vm, self.name, self.doc, &TUPLE, &[Tuple::STRUCT_METHODS, getters.leak()])?;
-        let names = self.named().filter(|&(index, _)| index < self.visible).map(|(_, name)| Str::intern_static(name).into());
+        const SLOTS: &[slots::SlotDef] =
+            &[slots::define::repr(|this, vm| repr(<&Tuple>::receive(vm, this)?, vm).into_py(vm))];
+        let members = vec![Tuple::STRUCT_METHODS, getters.leak()].leak();
+        let spec = TypeSpec { name: self.name, doc: self.doc, flags: TypeFlags::empty(), members, slots: SLOTS };
+        let class = Type::native_record(spec, self.fields.len() - self.visible).to_ref();
+        let names =
+            self.named().filter(|&(index, _)| index < self.visible).map(|(_, name)| Str::intern_static(name).into());
         let namespace = class.namespace(vm)?;
         class.modified();
         namespace.set_str(vm, name!("__match_args__"), Tuple::from_vec(vm, names.collect())?.into())?;
@@ -91,6 +112,12 @@ impl StructSequence {
         DECLARED.borrow_mut().push(self);
         Ok(class)
     }
+}
+
+fn repr(record: &Tuple, vm: &Vm) -> PyResult<String> {
+    let kind = StructSequence::of(vm, record.class())?;
+    let parts = kind.named().zip(record.items()).map(|((_, name), item)| Ok(format!("{name}={}", vm.repr(item)?)));
+    Ok(format!("{}({})", kind.name, parts.collect::<PyResult<Vec<_>>>()?.join(", ")))
 }
 
 methods! { impl Tuple as STRUCT_METHODS:
@@ -119,22 +146,13 @@ methods! { impl Tuple as STRUCT_METHODS:
         kind.make(vm, &fields)
     }
 
-    /// Return the name and value of each item.
-    #[name = "__repr__"]
-    #[signature = "($self, /)"]
-    fn repr_struct(&self, vm: &Vm) -> PyResult<String> {
-        let kind = StructSequence::of(vm, self.class())?;
-        let parts = kind.named().zip(self.items()).map(|((_, name), item)| Ok(format!("{name}={}", vm.repr(item)?)));
-        Ok(format!("{}({})", kind.name, parts.collect::<PyResult<Vec<_>>>()?.join(", ")))
-    }
-
     /// Say how to pickle the instance.
     #[name = "__reduce__"]
     #[signature = "($self, /)"]
     fn reduce_struct(&self, vm: &Vm) -> PyResult {
         let hidden = Dict::new(vm)?;
-        for (name, value) in StructSequence::of(vm, self.class())?.fields.iter().zip(self.with_hidden_items()).skip(self.len()) {
-            hidden.set_str(vm, Str::intern_static(name), value.clone())?;
+        for (index, name) in StructSequence::of(vm, self.class())?.fields.iter().enumerate().skip(self.len()) {
+            hidden.set_str(vm, Str::intern_static(name), field_at(self, index))?;
         }
         (self.class(), (Tuple::new(vm, self.items()), hidden)).into_py(vm)
     }

@@ -79,16 +79,6 @@ impl Vm {
     pub fn typing_intrinsic(&self, number: u8, first: &Value, second: Option<&Value>) -> PyResult {
         raise!(self, SystemError, "not written yet")
     }
-
-    /// CHECK_EG_MATCH, once `class` is known to be valid: `(matched, rest)`, either of which may be `None`. (system)
-    pub fn match_exception_group(&self, exception: &Value, class: &Value) -> PyResult<(Value, Value)> {
-        raise!(self, SystemError, "not written yet")
-    }
-
-    /// INTRINSIC_PREP_RERAISE_STAR. (system)
-    pub fn prepare_reraise_star(&self, original: &Value, raised: &List) -> PyResult {
-        raise!(self, SystemError, "not written yet")
-    }
 }
 
 #[derive(Default)]

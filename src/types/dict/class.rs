@@ -50,7 +50,13 @@ impl Dict {
         let Some(other) = Dict::plain(mapping) else {
             let keys = vm.call_method(mapping, name!("keys"), &[])?;
             if !vm.is_iterable(&keys) {
-                return raise!(vm, TypeError, "{}.keys() returned a non-iterable (type {})", mapping.type_name(), keys.type_name());
+                return raise!(
+                    vm,
+                    TypeError,
+                    "{}.keys() returned a non-iterable (type {})",
+                    mapping.type_name(),
+                    keys.type_name()
+                );
             }
             return vm.collect(&keys)?.iter().try_for_each(|key| self.set(vm, key, vm.get_item(mapping, key)?));
         };
@@ -76,13 +82,21 @@ impl Dict {
         for (index, item) in vm.iterate(source)?.enumerate() {
             let item = item?;
             if !vm.is_iterable(&item) {
-                return raise!(vm, TypeError, "cannot convert dictionary update sequence element #{index} to a sequence");
+                return raise!(
+                    vm,
+                    TypeError,
+                    "cannot convert dictionary update sequence element #{index} to a sequence"
+                );
             }
             match vm.to_tuple(&item)?.items() {
                 [key, value] => self.set(vm, key, value.clone())?,
                 items => {
                     let length = items.len();
-                    return raise!(vm, ValueError, "dictionary update sequence element #{index} has length {length}; 2 is required");
+                    return raise!(
+                        vm,
+                        ValueError,
+                        "dictionary update sequence element #{index} has length {length}; 2 is required"
+                    );
                 }
             }
         }

@@ -108,7 +108,12 @@ impl DictView {
 
     fn repr(&self, vm: &Vm) -> PyResult<Ref<Str>> {
         let Some(_guard) = vm.enter_repr(&self.as_value()) else { return Str::new(vm, "...") };
-        crate::types::sequence::join_reprs(vm, &format!("{}([", self.class().display_name()), vm.collect(&self.as_value())?, "])")
+        crate::types::sequence::join_reprs(
+            vm,
+            &format!("{}([", self.class().display_name()),
+            vm.collect(&self.as_value())?,
+            "])",
+        )
     }
 
     fn contains(&self, vm: &Vm, item: &Value) -> PyResult<bool> {

@@ -113,7 +113,7 @@ methods! { impl SyntaxError as METHODS:
         let [_, place] = args.values else { return Ok(()) };
         let place = vm.collect(place)?;
         match place.len() {
-            given @ ..4 => return raise!(vm, TypeError, "function takes at least 4 arguments ({given} given)"),
+            given @ 0..=3 => return raise!(vm, TypeError, "function takes at least 4 arguments ({given} given)"),
             given @ 7.. => return raise!(vm, TypeError, "function takes at most 6 arguments ({given} given)"),
             5 => return raise!(vm, TypeError, "end_offset must be provided when end_lineno is provided"),
             _ => {}

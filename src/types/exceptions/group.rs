@@ -15,33 +15,29 @@ payload! {
 /// `ExceptionGroup`, the one built-in class with two bases.
 pub fn exception_group_class(vm: &Vm) -> PyResult<&'static Type> {
     static CLASS: Lazy<Type> = Lazy::new();
-    CLASS.get_or_try(|| vm.new_class("builtins.ExceptionGroup", &[&exc::BaseExceptionGroup, &exc::Exception]))
+    CLASS.get_or_try(|| Type::create(vm, "builtins.ExceptionGroup", &[&exc::BaseExceptionGroup, &exc::Exception], ""))
 }
 
 impl Vm {
-    /// Makes a class with an empty body at run time. Its name is dotted with its module's.
-    pub fn new_class(&self, dotted_name: &str, bases: &[&Type]) -> PyResult<Ref<Type>> {
-        let (module, name) = dotted_name.rsplit_once('.').unwrap_or(("builtins", dotted_name));
-        let namespace = Dict::new(self)?;
-        namespace.set_str(self, name!("__module__"), module.into_py(self)?)?;
-        let bases = Tuple::from_fn(self, bases.len(), |index| Ok(bases[index].into()))?;
-        let class = self.call(&TYPE.as_value(), &[name.into_py(self)?, bases.into(), namespace.into()])?;
-        class.into_ref::<Type>().map_err(|_| error!(self, SystemError, "type() did not return a class"))
-    }
-
     /// CHECK_EG_MATCH, once `class` is known to be valid: `(matched, rest)`, either of which may be `None`.
     pub fn match_exception_group(&self, exception: &Value, class: &Value) -> PyResult<(Value, Value)> {
         let is_group = exception.downcast::<Group>().is_some();
         if !exception.is_none() && is_of(exception, class) {
-            return Ok((if is_group { exception.clone() } else { wrap(self, vec![exception.clone()], true)? }, Value::NONE));
+            return Ok((
+                if is_group { exception.clone() } else { wrap(self, vec![exception.clone()], true)? },
+                Value::NONE,
+            ));
         }
         if !is_group {
             return Ok((Value::NONE, exception.clone()));
         }
-        let (pair, owner) = (self.call_method(exception, name!("split"), core::slice::from_ref(class))?, exception.type_name());
+        let (pair, owner) =
+            (self.call_method(exception, name!("split"), core::slice::from_ref(class))?, exception.type_name());
         match pair.exact::<Tuple>().map(Tuple::items) {
             Some([matched, rest, ..]) => Ok((matched.clone(), rest.clone())),
-            Some(items) => raise!(self, TypeError, "{owner}.split must return a 2-tuple, got tuple of size {}", items.len()),
+            Some(items) => {
+                raise!(self, TypeError, "{owner}.split must return a 2-tuple, got tuple of size {}", items.len())
+            }
             None => raise!(self, TypeError, "{owner}.split must return a tuple, not {}", pair.type_name()),
         }
     }
@@ -50,12 +46,15 @@ impl Vm {
     pub fn prepare_reraise_star(&self, original: &Value, raised: &List) -> PyResult {
         let Some(group) = original.downcast::<Group>() else { return Ok(raised.get(0).into()) };
         let metadata = |exception: &Exception| {
-            [exception.traceback.get(), exception.cause.get().into(), exception.context.get().into()].map(|link| link.id())
+            [exception.traceback.get(), exception.cause.get().into(), exception.context.get().into()]
+                .map(|link| link.id())
         };
         let (mut new, mut leaves) = (Vec::new(), BTreeSet::new());
         for value in raised.to_vec(self)? {
             match value.downcast::<Exception>() {
-                Some(exception) if metadata(exception) == metadata(group.base()) => collect_leaves(self, &value, &mut leaves)?,
+                Some(exception) if metadata(exception) == metadata(group.base()) => {
+                    collect_leaves(self, &value, &mut leaves)?
+                }
                 Some(_) => new.push(value),
                 None => {}
             }
@@ -116,15 +115,19 @@ impl Group {
         }
         new.base.context.set(self.base.context.get());
         new.base().set_cause(self.base.cause.get());
-        if let Some(notes) = vm.get_optional_attribute(&self.as_value(), name!("__notes__"))?.filter(|notes| vm.is_sequence(notes)) {
+        if let Some(notes) =
+            vm.get_optional_attribute(&self.as_value(), name!("__notes__"))?.filter(|notes| vm.is_sequence(notes))
+        {
             vm.set_attribute(&derived, name!("__notes__"), &vm.collect(&notes).into_py(vm)?)?;
         }
         Ok(Some(derived))
     }
 
     fn split_by(&self, vm: &Vm, condition: &Value, keep_rest: bool) -> PyResult<Parts> {
-        let is_class = |value: &Value| value.downcast::<Type>().is_some_and(|class| class.is_subtype(&exc::BaseException));
-        if is_class(condition) || condition.exact::<Tuple>().is_some_and(|classes| classes.items().iter().all(is_class)) {
+        let is_class =
+            |value: &Value| value.downcast::<Type>().is_some_and(|class| class.is_subtype(&exc::BaseException));
+        if is_class(condition) || condition.exact::<Tuple>().is_some_and(|classes| classes.items().iter().all(is_class))
+        {
             split(vm, &self.as_value(), &|exception| Ok(is_of(exception, condition)), keep_rest)
         } else if condition.class().static_name() == "function" {
             split(vm, &self.as_value(), &|exception| vm.is_true(&vm.call1(condition, exception)?), keep_rest)

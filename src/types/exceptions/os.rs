@@ -74,7 +74,8 @@ impl OsError {
     }
 
     pub(super) fn str(&self, vm: &Vm) -> PyResult<Ref<Str>> {
-        let (errno, message, first, second) = (self.errno.get(), self.strerror.get(), self.filename.get(), self.filename2.get());
+        let (errno, message, first, second) =
+            (self.errno.get(), self.strerror.get(), self.filename.get(), self.filename2.get());
         if first.is_none() && (errno.is_none() || message.is_none()) && self.base.args.get().len() != 2 {
             return self.base().str(vm);
         }

@@ -67,7 +67,7 @@ methods! { impl UnicodeError as METHODS:
         self.start.set(vm.to_isize(start)?);
         self.end.set(vm.to_isize(end)?);
         let is_other_buffer = is_decoding && object.downcast::<Bytes>().is_none();
-        self.object.set(if is_other_buffer { vm.buffer_to_bytes(object)?.into() } else { object.clone() });
+        self.object.set(if is_other_buffer { vm.buffer(object)?.as_bytes().into_py(vm)? } else { object.clone() });
         self.encoding.set(args.values[..first].first().cloned().into());
         self.reason.set(reason.clone());
         Ok(())

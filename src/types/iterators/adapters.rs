@@ -51,7 +51,8 @@ impl Enumerate {
     #[inline]
     pub fn count(&self, vm: &Vm) -> PyResult {
         let index = self.index.get();
-        let next = index.as_small_int().map_or_else(|| vm.binary(BinaryOp::Add, &index, &1.into()), |n| Ok((n + 1).into()));
+        let next =
+            index.as_small_int().map_or_else(|| vm.binary(BinaryOp::Add, &index, &1.into()), |n| Ok((n + 1).into()));
         self.index.set(next?);
         Ok(index)
     }

@@ -99,7 +99,11 @@ impl ListReverseIterator {
 
     fn next(&self, _vm: &Vm) -> Option<Value> {
         let item = self.sequence.get()?.get(self.remaining.get().wrapping_sub(1));
-        if item.is_some() { self.remaining.update(|count| count - 1) } else { self.sequence.set(None) }
+        if item.is_some() {
+            self.remaining.update(|count| count - 1)
+        } else {
+            self.sequence.set(None)
+        }
         item
     }
 }
@@ -130,12 +134,14 @@ methods! { impl ListReverseIterator as METHODS:
 
 /// An iterator that calls `__getitem__` with 0, 1, 2 and so on.
 pub fn iterate_by_index(vm: &Vm, sequence: &Value) -> PyResult {
-    SequenceIterator::alloc(vm, SequenceIteratorData { sequence: Some(sequence.clone()).into(), index: Cell::new(0) }).into_py(vm)
+    SequenceIterator::alloc(vm, SequenceIteratorData { sequence: Some(sequence.clone()).into(), index: Cell::new(0) })
+        .into_py(vm)
 }
 
 /// `sequence[index]`, or `None` if the sequence says that it ends before that.
 fn item_or_end(vm: &Vm, sequence: &Value, index: usize) -> PyResult<Option<Value>> {
-    vm.catch(vm.get_item(sequence, &index.into()), &exc::IndexError).or_else(|_| vm.discard(&exc::StopIteration).map(|()| None))
+    vm.catch(vm.get_item(sequence, &index.into()), &exc::IndexError)
+        .or_else(|_| vm.discard(&exc::StopIteration).map(|()| None))
 }
 
 impl SequenceIterator {
@@ -145,7 +151,11 @@ impl SequenceIterator {
             return raise!(vm, OverflowError, "iter index too large");
         }
         let item = item_or_end(vm, &sequence, self.index.get())?;
-        if item.is_some() { self.index.update(|index| index + 1) } else { self.sequence.set(None) }
+        if item.is_some() {
+            self.index.update(|index| index + 1)
+        } else {
+            self.sequence.set(None)
+        }
         Ok(item)
     }
 }

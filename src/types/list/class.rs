@@ -36,7 +36,8 @@ impl List {
     /// `self[bounds] = items`.
     pub fn assign_slice(&self, vm: &Vm, bounds: Bounds, items: &Value) -> PyResult<()> {
         if !vm.is_iterable(items) {
-            let message = if bounds.step == 1 { "can only assign an iterable" } else { "must assign iterable to extended slice" };
+            let message =
+                if bounds.step == 1 { "can only assign an iterable" } else { "must assign iterable to extended slice" };
             return raise!(vm, TypeError, "{message}");
         }
         let mut new = if items.is_object(self) { self.to_vec(vm)? } else { vm.collect(items)? };
@@ -44,7 +45,13 @@ impl List {
         if span.len != new.len() {
             return match span.step {
                 1 => self.splice(vm, span.start, span.len, new).map(drop),
-                _ => raise!(vm, ValueError, "attempt to assign sequence of size {} to extended slice of size {}", new.len(), span.len),
+                _ => raise!(
+                    vm,
+                    ValueError,
+                    "attempt to assign sequence of size {} to extended slice of size {}",
+                    new.len(),
+                    span.len
+                ),
             };
         }
         // The old items end up in `new`, and are released once the list is whole again.

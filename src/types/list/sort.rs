@@ -70,7 +70,11 @@ fn merge_sort<T: Copy, E>(items: &mut [T], mut spare: Vec<T>, less: impl Fn(T, T
     loop {
         let next = if end < total { end + sorted_run(&mut items[end..], shortest, &less)? } else { end };
         let scale = (1u64 << 62).div_ceil(total as u64);
-        let depth = if end < total { ((scale * (start + end) as u64) ^ (scale * (end + next) as u64)).leading_zeros() } else { 0 };
+        let depth = if end < total {
+            ((scale * (start + end) as u64) ^ (scale * (end + next) as u64)).leading_zeros()
+        } else {
+            0
+        };
         while let Some((earlier, _)) = pending.pop_if(|run| run.1 >= depth) {
             merge(&mut items[earlier..end], start - earlier, &mut spare, &less)?;
             start = earlier;
@@ -95,7 +99,11 @@ fn bisect<T: Copy, E>(items: &[T], holds: impl Fn(T) -> Result<bool, E>) -> Resu
 }
 
 /// Sorts a prefix of at least `shortest` items, or as many as are in order already, and returns its length.
-fn sorted_run<T: Copy, E>(items: &mut [T], shortest: usize, less: &impl Fn(T, T) -> Result<bool, E>) -> Result<usize, E> {
+fn sorted_run<T: Copy, E>(
+    items: &mut [T],
+    shortest: usize,
+    less: &impl Fn(T, T) -> Result<bool, E>,
+) -> Result<usize, E> {
     if items.len() < 2 {
         return Ok(items.len());
     }
@@ -116,7 +124,12 @@ fn sorted_run<T: Copy, E>(items: &mut [T], shortest: usize, less: &impl Fn(T, T)
     Ok(len)
 }
 
-fn merge<T: Copy, E>(items: &mut [T], middle: usize, left: &mut Vec<T>, less: &impl Fn(T, T) -> Result<bool, E>) -> Result<(), E> {
+fn merge<T: Copy, E>(
+    items: &mut [T],
+    middle: usize,
+    left: &mut Vec<T>,
+    less: &impl Fn(T, T) -> Result<bool, E>,
+) -> Result<(), E> {
     let (first_right, last_left) = (items[middle], items[middle - 1]);
     let start = bisect(&items[..middle], |item| Ok(!less(first_right, item)?))?;
     let end = middle + bisect(&items[middle..], |item| less(item, last_left))?;

@@ -23,7 +23,10 @@ native_type! {
 impl SetIterator {
     pub fn new(set: &Set, vm: &Vm) -> PyResult<Ref<SetIterator>> {
         let (expected_len, remaining) = (set.len().into(), set.len().into());
-        SetIterator::alloc(vm, SetIteratorData { set: Some(set.to_ref()).into(), position: Cell::new(0), expected_len, remaining })
+        SetIterator::alloc(
+            vm,
+            SetIteratorData { set: Some(set.to_ref()).into(), position: Cell::new(0), expected_len, remaining },
+        )
     }
 
     #[inline]
@@ -41,7 +44,11 @@ impl SetIterator {
         let mut position = self.position.get();
         let entry = self.unchanged_set(vm)?.and_then(|set| set.next_entry(&mut position));
         self.position.set(position);
-        if entry.is_some() { self.remaining.update(|count| count.saturating_sub(1)) } else { self.set.set(None) }
+        if entry.is_some() {
+            self.remaining.update(|count| count.saturating_sub(1))
+        } else {
+            self.set.set(None)
+        }
         Ok(entry.map(|(key, _)| key))
     }
 }

@@ -121,6 +121,10 @@ impl Set {
         self.len() == 0
     }
 
+    pub fn clear(&self) {
+        Trace::clear(&**self);
+    }
+
     fn size(&self) -> usize {
         self.slots.borrow().len()
     }

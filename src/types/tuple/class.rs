@@ -67,7 +67,9 @@ impl Tuple {
     }
 
     fn compare(&self, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
-        other.downcast::<Tuple>().map_or(Ok(Value::NOT_IMPLEMENTED), |other| sequence::compare(vm, self.items(), other.items(), op))
+        other
+            .downcast::<Tuple>()
+            .map_or(Ok(Value::NOT_IMPLEMENTED), |other| sequence::compare(vm, self.items(), other.items(), op))
     }
 
     pub fn concat(&self, vm: &Vm, other: &Value) -> PyResult<Ref<Tuple>> {
@@ -77,7 +79,9 @@ impl Tuple {
         match (self.items(), other.items()) {
             ([], _) if other.is_exact() => Ok(other.to_ref()),
             (_, []) if self.is_exact() => Ok(self.to_ref()),
-            (a, b) => Tuple::from_fn(vm, a.len() + b.len(), |at| Ok(a.get(at).unwrap_or_else(|| &b[at - a.len()]).clone())),
+            (a, b) => {
+                Tuple::from_fn(vm, a.len() + b.len(), |at| Ok(a.get(at).unwrap_or_else(|| &b[at - a.len()]).clone()))
+            }
         }
     }
 
