@@ -184,6 +184,15 @@ impl Opcode {
         1 + (arg > 0xFF) as u32 + (arg > 0xFFFF) as u32 + (arg > 0xFF_FFFF) as u32 + self.caches()
     }
 
+    /// Appends the instruction, with its prefixes and caches.
+    pub fn encode(self, arg: u32, code: &mut alloc::vec::Vec<u8>) {
+        for byte in (1..self.size(arg) - self.caches()).rev() {
+            code.extend([Opcode::ExtendedArg as u8, (arg >> (8 * byte)) as u8]);
+        }
+        code.extend([self as u8, if self.has_arg() { arg as u8 } else { 0 }]);
+        code.resize(code.len() + 2 * self.caches() as usize, 0);
+    }
+
     /// Whether the instruction leaves the function, by a return or an exception.
     pub const fn exits_scope(self) -> bool {
         matches!(self, Opcode::ReturnValue | Opcode::ReturnConst | Opcode::RaiseVarargs | Opcode::Reraise)

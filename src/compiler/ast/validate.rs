@@ -1,0 +1,1 @@
+//! Checks a tree that a program built.
