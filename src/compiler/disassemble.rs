@@ -8,13 +8,20 @@ use hashbrown::{HashMap, HashSet};
 
 use super::literal::repr;
 use crate::bytecode::Opcode::*;
-use crate::bytecode::{self, CodeUnit, Constant, Conversion, Instruction, Instructions, Intrinsic1, Intrinsic2, Text, exception_table, line_table};
+use crate::bytecode::{
+    self, CodeUnit, Constant, Conversion, Instruction, Instructions, Intrinsic1, Intrinsic2, Text, exception_table,
+    line_table,
+};
 
 /// The listing of a unit, followed by those of the units inside it.
 pub fn disassemble(unit: &CodeUnit) -> String {
     let instructions: Vec<Instruction> = Instructions::new(&unit.code).flatten().collect();
     let handlers: Vec<_> = exception_table::entries(&unit.exception_table).collect();
-    let targets: HashSet<u32> = instructions.iter().filter_map(Instruction::target).chain(handlers.iter().map(|handler| handler.target)).collect();
+    let targets: HashSet<u32> = instructions
+        .iter()
+        .filter_map(Instruction::target)
+        .chain(handlers.iter().map(|handler| handler.target))
+        .collect();
     let (mut line_starts, mut last_line) = (HashMap::new(), -1);
     for (start, _, line) in line_table::line_ranges(&unit.line_table, unit.first_line) {
         if line >= 0 && line != core::mem::replace(&mut last_line, line) {
@@ -28,13 +35,19 @@ pub fn disassemble(unit: &CodeUnit) -> String {
     for instruction in &instructions {
         for offset in instruction.start..=instruction.offset {
             let line = line_starts.get(&offset).map_or(String::new(), |line| format!("{line}"));
-            let (gap, marker) = (if offset > 0 && !line.is_empty() { "\n" } else { "" }, if targets.contains(&offset) { ">>" } else { "  " });
+            let (gap, marker) = (
+                if offset > 0 && !line.is_empty() { "\n" } else { "" },
+                if targets.contains(&offset) { ">>" } else { "  " },
+            );
             let opcode = if offset < instruction.offset { ExtendedArg } else { instruction.opcode };
-            let mut row = format!("{gap}{line:>line_width$}     {marker} {:>offset_width$} {:<20}", 2 * offset, opcode.name());
+            let mut row =
+                format!("{gap}{line:>line_width$}     {marker} {:>offset_width$} {:<20}", 2 * offset, opcode.name());
             if opcode.has_arg() {
                 row += &format!(" {:>5}", instruction.arg.unbounded_shr(8 * (instruction.offset - offset)));
             }
-            if let Some(meaning) = meaning(unit, instruction).filter(|meaning| opcode != ExtendedArg && !meaning.is_empty()) {
+            if let Some(meaning) =
+                meaning(unit, instruction).filter(|meaning| opcode != ExtendedArg && !meaning.is_empty())
+            {
                 row += &format!(" ({meaning})");
             }
             text.extend([row.trim_end(), "\n"]);
@@ -45,7 +58,12 @@ pub fn disassemble(unit: &CodeUnit) -> String {
     }
     for handler in handlers {
         let [start, end, target] = [handler.start, handler.end, handler.target].map(|offset| 2 * i64::from(offset));
-        text += &format!("  {start} to {} -> {target} [{}]{}\n", end - 2, handler.depth, if handler.push_lasti { " lasti" } else { "" });
+        text += &format!(
+            "  {start} to {} -> {target} [{}]{}\n",
+            end - 2,
+            handler.depth,
+            if handler.push_lasti { " lasti" } else { "" }
+        );
     }
     for constant in &unit.constants {
         if let Constant::Code(inner) = constant {
@@ -57,21 +75,34 @@ pub fn disassemble(unit: &CodeUnit) -> String {
 
 fn meaning(unit: &CodeUnit, instruction: &Instruction) -> Option<String> {
     let arg = instruction.arg;
-    let name = |names: &[Text], index: u32| names.get(index as usize).map(|name| String::from_utf8_lossy(name).into_owned());
-    let flagged = |prefix: &str, shift: u32| Some(format!("{}{}", if arg & 1 == 1 { prefix } else { "" }, name(&unit.names, arg >> shift)?));
+    let name =
+        |names: &[Text], index: u32| names.get(index as usize).map(|name| String::from_utf8_lossy(name).into_owned());
+    let flagged = |prefix: &str, shift: u32| {
+        Some(format!("{}{}", if arg & 1 == 1 { prefix } else { "" }, name(&unit.names, arg >> shift)?))
+    };
     match instruction.opcode {
         LoadConst | ReturnConst | KwNames => unit.constants.get(arg as usize).map(repr),
         LoadGlobal => flagged("NULL + ", 1),
         LoadAttr => flagged("NULL|self + ", 1),
         LoadSuperAttr => flagged("NULL|self + ", 2),
-        StoreName | DeleteName | StoreAttr | DeleteAttr | StoreGlobal | DeleteGlobal | LoadName | ImportName | ImportFrom
+        StoreName
+        | DeleteName
+        | StoreAttr
+        | DeleteAttr
+        | StoreGlobal
+        | DeleteGlobal
+        | LoadName
+        | ImportName
+        | ImportFrom
         | LoadFromDictOrGlobals => name(&unit.names, arg),
         LoadFast | StoreFast | DeleteFast | LoadFastCheck | LoadFastAndClear | MakeCell | LoadClosure | LoadDeref
         | StoreDeref | DeleteDeref | LoadFromDictOrDeref => name(&unit.local_names, arg),
         CompareOp => bytecode::CompareOp::from_arg(arg).map(|op| op.symbol().into()),
-        BinaryOp => bytecode::BinaryOp::from_arg(arg).map(|(op, in_place)| format!("{}{}", op.symbol(), if in_place { "=" } else { "" })),
+        BinaryOp => bytecode::BinaryOp::from_arg(arg)
+            .map(|(op, in_place)| format!("{}{}", op.symbol(), if in_place { "=" } else { "" })),
         FormatValue => {
-            let parts = [Conversion::from_arg(arg).name(), if arg & Conversion::HAS_SPEC == 0 { "" } else { "with format" }];
+            let parts =
+                [Conversion::from_arg(arg).name(), if arg & Conversion::HAS_SPEC == 0 { "" } else { "with format" }];
             Some(parts.join(", ").trim_matches([',', ' ']).into())
         }
         MakeFunction => {

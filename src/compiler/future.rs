@@ -22,8 +22,8 @@ pub fn scan<'a>(tree: &Mod<'a>, inherited: CodeFlags) -> Result<Futures> {
         };
         for alias in names {
             futures.flags |= match alias.name {
-                "nested_scopes" | "generators" | "division" | "absolute_import" | "with_statement" | "print_function"
-                | "unicode_literals" | "generator_stop" => CodeFlags::empty(),
+                "nested_scopes" | "generators" | "division" | "absolute_import" | "with_statement"
+                | "print_function" | "unicode_literals" | "generator_stop" => CodeFlags::empty(),
                 "barry_as_FLUFL" => CodeFlags::FUTURE_BARRY_AS_BDFL,
                 "annotations" => CodeFlags::FUTURE_ANNOTATIONS,
                 "braces" => return Err(Error::syntax(statement.at, "not a chance")),

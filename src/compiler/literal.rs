@@ -19,10 +19,16 @@ pub fn repr(constant: &Constant) -> String {
         Constant::Complex(real, imaginary) => {
             let part = |value: f64| String::from(float(value).trim_end_matches(".0"));
             let sign = if imaginary.is_sign_negative() && !imaginary.is_nan() { "" } else { "+" };
-            if real.to_bits() == 0 { part(*imaginary) + "j" } else { format!("({}{sign}{}j)", part(*real), part(*imaginary)) }
+            if real.to_bits() == 0 {
+                part(*imaginary) + "j"
+            } else {
+                format!("({}{sign}{}j)", part(*real), part(*imaginary))
+            }
         }
         Constant::Str(text) => quoted(text, code_points(text), is_printable),
-        Constant::Bytes(bytes) => format!("b{}", quoted(bytes, bytes.iter().map(|&byte| byte.into()), |byte| matches!(byte, ' '..='~'))),
+        Constant::Bytes(bytes) => {
+            format!("b{}", quoted(bytes, bytes.iter().map(|&byte| byte.into()), |byte| matches!(byte, ' '..='~')))
+        }
         Constant::Tuple(items) => format!("({}{})", list(items), if items.len() == 1 { "," } else { "" }),
         Constant::FrozenSet(items) if items.is_empty() => "frozenset()".into(),
         Constant::FrozenSet(items) => format!("frozenset({{{}}})", list(items)),

@@ -31,7 +31,8 @@ fn declared_encoding(bytes: &[u8]) -> Option<&str> {
         for index in memchr::memmem::find_iter(line, b"coding") {
             if let [b':' | b'=', tail @ ..] = &line[index + 6..] {
                 let tail = tail.trim_ascii_start();
-                let length = tail.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count();
+                let length =
+                    tail.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count();
                 if length > 0 {
                     return str::from_utf8(&tail[..length]).ok();
                 }
@@ -60,9 +61,9 @@ pub fn decode<'s>(bytes: &'s [u8], script: Option<&str>, codec: Codec) -> Result
     let bytes = stripped.unwrap_or(bytes);
     let declared = declared_encoding(bytes).map(normal_name);
     match declared {
-        None | Some("utf-8") => str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| {
-            invalid_utf8(bytes, error, script.filter(|_| declared.is_none() && stripped.is_none()))
-        }),
+        None | Some("utf-8") => str::from_utf8(bytes)
+            .map(Cow::Borrowed)
+            .map_err(|error| invalid_utf8(bytes, error, script.filter(|_| declared.is_none() && stripped.is_none()))),
         Some(encoding) if stripped.is_some() => Err(error_on_line(0, format!("encoding problem: {encoding} with BOM"))),
         Some("iso-8859-1") => Ok(Cow::Owned(bytes.iter().map(|&byte| byte as char).collect())),
         Some(encoding) => codec(encoding, bytes).map(Cow::Owned).map_err(|reason| {
@@ -90,7 +91,8 @@ fn invalid_utf8(bytes: &[u8], error: core::str::Utf8Error, script: Option<&str>)
         _ => "invalid start byte",
     };
     let position = before.iter().rev().take_while(|byte| !b"'\"".contains(byte)).count();
-    let message = format!("(unicode error) 'utf-8' codec can't decode byte 0x{byte:02x} in position {position}: {reason}");
+    let message =
+        format!("(unicode error) 'utf-8' codec can't decode byte 0x{byte:02x} in position {position}: {reason}");
     let mut error = error_on_line(line, message);
     let column = String::from_utf8_lossy(before).chars().count() as i32 + 1;
     error.at = Position { end_line: error.at.line, column, end_column: column + 1, ..error.at };
@@ -122,7 +124,14 @@ pub fn is_printable(character: char) -> bool {
     character == ' '
         || !matches!(
             get_general_category(character),
-            Control | Format | Surrogate | PrivateUse | Unassigned | LineSeparator | ParagraphSeparator | SpaceSeparator
+            Control
+                | Format
+                | Surrogate
+                | PrivateUse
+                | Unassigned
+                | LineSeparator
+                | ParagraphSeparator
+                | SpaceSeparator
         )
 }
 
@@ -132,7 +141,8 @@ pub fn reject_nulls(bytes: &[u8], script: bool) -> Result {
         return Err(Error::new(ErrorKind::Syntax, "source code string cannot contain null bytes"));
     }
     let before = &bytes[..offset];
-    let mut error = error_on_line(memchr::memchr_iter(b'\n', before).count() + 1, "source code cannot contain null bytes".into());
+    let mut error =
+        error_on_line(memchr::memchr_iter(b'\n', before).count() + 1, "source code cannot contain null bytes".into());
     error.at = Position { end_line: error.at.line, column: 0, end_column: 0, ..error.at };
     error.text = Some(line_from(before, memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)));
     Err(error)

@@ -159,8 +159,21 @@ tree! { 'a;
 impl Operator {
     pub fn binary_op(self) -> crate::bytecode::BinaryOp {
         use crate::bytecode::BinaryOp::*;
-        [Add, Subtract, Multiply, MatrixMultiply, TrueDivide, Remainder, Power, LShift, RShift, Or, Xor, And, FloorDivide]
-            [self as usize]
+        [
+            Add,
+            Subtract,
+            Multiply,
+            MatrixMultiply,
+            TrueDivide,
+            Remainder,
+            Power,
+            LShift,
+            RShift,
+            Or,
+            Xor,
+            And,
+            FloorDivide,
+        ][self as usize]
     }
 }
 
@@ -235,7 +248,9 @@ impl<'a> ExceptHandler<'a> {
 
 impl<'a> TypeParam<'a> {
     pub fn name(&self) -> Name<'a> {
-        let (TypeParamKind::TypeVar { name, .. } | TypeParamKind::ParamSpec { name } | TypeParamKind::TypeVarTuple { name }) = self.kind();
+        let (TypeParamKind::TypeVar { name, .. }
+        | TypeParamKind::ParamSpec { name }
+        | TypeParamKind::TypeVarTuple { name }) = self.kind();
         name
     }
 }

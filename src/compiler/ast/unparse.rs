@@ -30,7 +30,11 @@ fn constant(value: &Constant) -> String {
         Constant::Ellipsis => "...".into(),
         Constant::Float(_) | Constant::Complex(..) => repr(value).replace("inf", "1e309"),
         Constant::Tuple(items) => {
-            format!("({}{})", items.iter().map(constant).collect::<Vec<_>>().join(", "), if items.len() == 1 { "," } else { "" })
+            format!(
+                "({}{})",
+                items.iter().map(constant).collect::<Vec<_>>().join(", "),
+                if items.len() == 1 { "," } else { "" }
+            )
         }
         _ => repr(value),
     }
@@ -53,10 +57,15 @@ impl Unparser<'_> {
                 let (word, binding) = if op == BoolOperator::Or { (" or ", OR) } else { (" and ", OR + 1) };
                 (self.each(values, binding + 1)?.join(word), binding)
             }
-            ExprKind::NamedExpr { target, value } => (format!("{} := {}", self.text(target, ATOM)?, self.text(value, ATOM)?), TUPLE),
+            ExprKind::NamedExpr { target, value } => {
+                (format!("{} := {}", self.text(target, ATOM)?, self.text(value, ATOM)?), TUPLE)
+            }
             ExprKind::BinOp { left, op, right } => {
                 let binding = BIT_OR + [4, 4, 5, 5, 5, 5, POWER - BIT_OR, 3, 3, 0, 1, 2, 5][op as usize];
-                let (left, right) = (self.text(left, binding + u8::from(binding == POWER))?, self.text(right, binding + u8::from(binding != POWER))?);
+                let (left, right) = (
+                    self.text(left, binding + u8::from(binding == POWER))?,
+                    self.text(right, binding + u8::from(binding != POWER))?,
+                );
                 (format!("{left} {} {right}", op.binary_op().symbol()), binding)
             }
             ExprKind::UnaryOp { op, operand } => {
@@ -67,9 +76,10 @@ impl Unparser<'_> {
                 let space = if args.posonlyargs.len() + args.args.len() > 0 { " " } else { "" };
                 (format!("lambda{space}{}: {}", self.parameters(args)?, self.text(body, TEST)?), TEST)
             }
-            ExprKind::IfExp { test, body, orelse } => {
-                (format!("{} if {} else {}", self.text(body, OR)?, self.text(test, OR)?, self.text(orelse, TEST)?), TEST)
-            }
+            ExprKind::IfExp { test, body, orelse } => (
+                format!("{} if {} else {}", self.text(body, OR)?, self.text(test, OR)?, self.text(orelse, TEST)?),
+                TEST,
+            ),
             ExprKind::Await { value } => (format!("await {}", self.text(value, ATOM)?), AWAIT),
             ExprKind::Compare { left, ops, comparators } => {
                 let mut text = self.text(left, BIT_OR)?;
@@ -79,7 +89,9 @@ impl Unparser<'_> {
                 }
                 (text, COMPARISON)
             }
-            ExprKind::Tuple { elts: elts @ [_, rest @ ..], .. } => (self.each(elts, TEST)?.join(", ") + if rest.is_empty() { "," } else { "" }, TUPLE),
+            ExprKind::Tuple { elts: elts @ [_, rest @ ..], .. } => {
+                (self.each(elts, TEST)?.join(", ") + if rest.is_empty() { "," } else { "" }, TUPLE)
+            }
             _ => (self.atom(node)?, ATOM),
         };
         Ok(if level > binding { format!("({text})") } else { text })
@@ -100,16 +112,22 @@ impl Unparser<'_> {
             ExprKind::ListComp { elt, generators } => format!("[{}]", self.comprehension(elt, generators)?),
             ExprKind::SetComp { elt, generators } => format!("{{{}}}", self.comprehension(elt, generators)?),
             ExprKind::GeneratorExp { elt, generators } => format!("({})", self.comprehension(elt, generators)?),
-            ExprKind::DictComp { key, value, generators } => format!("{{{}: {}}}", self.text(key, TEST)?, self.comprehension(value, generators)?),
+            ExprKind::DictComp { key, value, generators } => {
+                format!("{{{}: {}}}", self.text(key, TEST)?, self.comprehension(value, generators)?)
+            }
             ExprKind::Yield { value } => format!("(yield{})", self.optional(" ", value)?),
             ExprKind::YieldFrom { value } => format!("(yield from {})", self.text(value, TEST)?),
-            ExprKind::Call { func, args: [only], keywords: [] } if matches!(only.kind(), ExprKind::GeneratorExp { .. }) => {
+            ExprKind::Call { func, args: [only], keywords: [] }
+                if matches!(only.kind(), ExprKind::GeneratorExp { .. }) =>
+            {
                 self.text(func, ATOM)? + &self.atom(only)?
             }
             ExprKind::Call { func, args, keywords } => {
                 let mut parts = self.each(args, TEST)?;
                 for keyword in keywords {
-                    parts.push(keyword.arg.map_or("**".into(), |name| format!("{name}=")) + &self.text(keyword.value, TEST)?);
+                    parts.push(
+                        keyword.arg.map_or("**".into(), |name| format!("{name}=")) + &self.text(keyword.value, TEST)?,
+                    );
                 }
                 format!("{}({})", self.text(func, ATOM)?, parts.join(", "))
             }
@@ -117,13 +135,18 @@ impl Unparser<'_> {
             ExprKind::FormattedValue { .. } => self.fstring(node)?,
             ExprKind::Constant { value, kind } => format!("{}{}", kind.map_or("", |kind| kind.0), constant(value)),
             ExprKind::Attribute { value, attr, .. } => {
-                let dot = if matches!(value.constant(), Some(Constant::Int(_) | Constant::BigInt(_))) { " ." } else { "." };
+                let dot =
+                    if matches!(value.constant(), Some(Constant::Int(_) | Constant::BigInt(_))) { " ." } else { "." };
                 format!("{}{dot}{attr}", self.text(value, ATOM)?)
             }
-            ExprKind::Subscript { value, slice, .. } => format!("{}[{}]", self.text(value, ATOM)?, self.text(slice, TUPLE)?),
+            ExprKind::Subscript { value, slice, .. } => {
+                format!("{}[{}]", self.text(value, ATOM)?, self.text(slice, TUPLE)?)
+            }
             ExprKind::Starred { value, .. } => format!("*{}", self.text(value, BIT_OR)?),
             ExprKind::Name { id, .. } => id.into(),
-            ExprKind::Slice { lower, upper, step } => format!("{}:{}{}", self.optional("", lower)?, self.optional("", upper)?, self.optional(":", step)?),
+            ExprKind::Slice { lower, upper, step } => {
+                format!("{}:{}{}", self.optional("", lower)?, self.optional("", upper)?, self.optional(":", step)?)
+            }
             _ => "()".into(),
         })
     }
@@ -132,7 +155,8 @@ impl Unparser<'_> {
         let mut text = self.text(element, TEST)?;
         for generator in generators {
             let keyword = if generator.is_async != 0 { "async for" } else { "for" };
-            text += &format!(" {keyword} {} in {}", self.text(generator.target, TUPLE)?, self.text(generator.iter, OR)?);
+            text +=
+                &format!(" {keyword} {} in {}", self.text(generator.target, TUPLE)?, self.text(generator.iter, OR)?);
             text.extend(self.each(generator.ifs, OR)?.iter().flat_map(|condition| [" if ", condition]));
         }
         Ok(text)
@@ -141,7 +165,11 @@ impl Unparser<'_> {
     fn parameters(&self, args: &Arguments) -> Result<String> {
         let (mut parts, required) = (Vec::new(), args.posonlyargs.len() + args.args.len() - args.defaults.len());
         for (index, arg) in args.posonlyargs.iter().chain(args.args).enumerate() {
-            parts.push(format!("{}{}", arg.arg, self.optional("=", index.checked_sub(required).map(|index| args.defaults[index]))?));
+            parts.push(format!(
+                "{}{}",
+                arg.arg,
+                self.optional("=", index.checked_sub(required).map(|index| args.defaults[index]))?
+            ));
             if index + 1 == args.posonlyargs.len() {
                 parts.push("/".into());
             }
@@ -160,13 +188,17 @@ impl Unparser<'_> {
     fn fstring(&self, node: &Expr) -> Result<String> {
         self.0.descend()?;
         match node.kind() {
-            ExprKind::Constant { value: Constant::Str(text), .. } => Ok(String::from_utf8_lossy(text).replace('{', "{{").replace('}', "}}")),
+            ExprKind::Constant { value: Constant::Str(text), .. } => {
+                Ok(String::from_utf8_lossy(text).replace('{', "{{").replace('}', "}}"))
+            }
             ExprKind::JoinedStr { values } => values.iter().map(|value| self.fstring(value)).collect(),
             ExprKind::FormattedValue { value, conversion, format_spec } => {
                 let value = self.text(value, OR)?;
                 let space = if value.starts_with('{') { " " } else { "" };
-                let conversion = u8::try_from(conversion).map_or(String::new(), |letter| format!("!{}", letter as char));
-                let spec = format_spec.map_or(Ok(String::new()), |spec| self.fstring(spec).map(|spec| format!(":{spec}")))?;
+                let conversion =
+                    u8::try_from(conversion).map_or(String::new(), |letter| format!("!{}", letter as char));
+                let spec =
+                    format_spec.map_or(Ok(String::new()), |spec| self.fstring(spec).map(|spec| format!(":{spec}")))?;
                 Ok(format!("{{{space}{value}{conversion}{spec}}}"))
             }
             _ => self.text(node, OR),

@@ -11,13 +11,20 @@ const MAX_BLOCKS: usize = 20;
 
 #[derive(Clone, core::marker::Copy)]
 pub enum Block<'a> {
-    Loop { start: Label, end: Label, has_iterator: bool },
+    Loop {
+        start: Label,
+        end: Label,
+        has_iterator: bool,
+    },
     TryExcept,
     /// The body of a `try`, with its `finally`.
     TryFinally(Body<'a>),
     /// A `finally` that an exception has entered.
     Finally,
-    With { at: Position, is_async: bool },
+    With {
+        at: Position,
+        is_async: bool,
+    },
     /// The body of an `except`, with the name that it binds.
     Handler(Option<Name<'a>>),
     /// A return value that waits for a `finally` to end.
@@ -43,7 +50,9 @@ impl<'a> Generator<'a, '_> {
     pub(super) fn unwind(&mut self, at: &mut Position, keep_top: bool, to_loop: bool) -> Result<Option<Block<'a>>> {
         match self.unit.blocks.last().copied() {
             None => Ok(None),
-            Some(Block::GroupHandlers) => fail(*at, "'break', 'continue' and 'return' cannot appear in an except* block"),
+            Some(Block::GroupHandlers) => {
+                fail(*at, "'break', 'continue' and 'return' cannot appear in an except* block")
+            }
             Some(block @ Block::Loop { .. }) if to_loop => Ok(Some(block)),
             Some(block) => {
                 self.unit.blocks.pop();
@@ -70,7 +79,11 @@ impl<'a> Generator<'a, '_> {
             Block::TryExcept => self.op(*at, Op::PopBlock),
             Block::TryFinally(body) => {
                 self.op(*at, Op::PopBlock);
-                if keep_top { self.inside(*at, Block::PendingValue, |this| this.statements(body)) } else { self.statements(body) }?;
+                if keep_top {
+                    self.inside(*at, Block::PendingValue, |this| this.statements(body))
+                } else {
+                    self.statements(body)
+                }?;
                 *at = NOWHERE;
             }
             Block::Finally => {
@@ -125,7 +138,9 @@ impl<'a> Generator<'a, '_> {
     }
 
     pub(super) fn try_statement(&mut self, node: &'a Stmt<'a>) -> Result {
-        let (StmtKind::Try { body, handlers, orelse, finalbody } | StmtKind::TryStar { body, handlers, orelse, finalbody }) = node.kind() else {
+        let (StmtKind::Try { body, handlers, orelse, finalbody }
+        | StmtKind::TryStar { body, handlers, orelse, finalbody }) = node.kind()
+        else {
             return Ok(());
         };
         let guarded = |this: &mut Self| match node.kind() {
@@ -214,7 +229,9 @@ impl<'a> Generator<'a, '_> {
         self.jump(NOWHERE, Op::Jump, otherwise);
         self.begin_handling(NOWHERE, first, cleanup);
         self.ops(handlers[0].at, &[(BuildList, 0), (Copy, 2)]);
-        self.inside(at, Block::GroupHandlers, |this| handlers.iter().try_for_each(|handler| this.group_handler(handler)))?;
+        self.inside(at, Block::GroupHandlers, |this| {
+            handlers.iter().try_for_each(|handler| this.group_handler(handler))
+        })?;
         self.emit(NOWHERE, ListAppend, 1);
         self.jump(NOWHERE, Op::Jump, combine);
         self.place(combine);
@@ -270,7 +287,13 @@ impl<'a> Generator<'a, '_> {
         self.op(at, PopTop);
     }
 
-    pub(super) fn with(&mut self, statement: Position, items: &'a [&'a WithItem<'a>], body: Body<'a>, is_async: bool) -> Result {
+    pub(super) fn with(
+        &mut self,
+        statement: Position,
+        items: &'a [&'a WithItem<'a>],
+        body: Body<'a>,
+        is_async: bool,
+    ) -> Result {
         let [item, rest @ ..] = items else { return self.statements(body) };
         if is_async {
             self.require_async(statement, "async with")?;

@@ -29,8 +29,19 @@ fn unpacks(args: &[&Expr], keywords: Keywords) -> bool {
 }
 
 impl<'a> Generator<'a, '_> {
-    pub(super) fn call(&mut self, at: Position, callee: &'a Expr<'a>, args: Exprs<'a>, keywords: Keywords<'a>) -> Result {
-        let is_module = |owner: &Expr<'a>| owner.name().filter(|name| !self.outer.is_empty() || !self.unit.overrides.contains_key(name)).is_some_and(|name| self.table.scopes[0].symbols.get(name).uses.contains(Uses::IMPORTED));
+    pub(super) fn call(
+        &mut self,
+        at: Position,
+        callee: &'a Expr<'a>,
+        args: Exprs<'a>,
+        keywords: Keywords<'a>,
+    ) -> Result {
+        let is_module = |owner: &Expr<'a>| {
+            owner
+                .name()
+                .filter(|name| !self.outer.is_empty() || !self.unit.overrides.contains_key(name))
+                .is_some_and(|name| self.table.scopes[0].symbols.get(name).uses.contains(Uses::IMPORTED))
+        };
         if let ExprKind::Attribute { value, attr, .. } = callee.kind()
             && !is_module(value)
             && args.len() + keywords.len() + usize::from(!keywords.is_empty()) < STACK_GUIDELINE
@@ -64,7 +75,13 @@ impl<'a> Generator<'a, '_> {
     }
 
     /// Evaluates the arguments, after the `pushed` that are on the stack, and calls.
-    pub(super) fn arguments(&mut self, at: Position, pushed: u32, args: &[&'a Expr<'a>], keywords: Keywords<'a>) -> Result {
+    pub(super) fn arguments(
+        &mut self,
+        at: Position,
+        pushed: u32,
+        args: &[&'a Expr<'a>],
+        keywords: Keywords<'a>,
+    ) -> Result {
         check_keywords(keywords)?;
         if args.len() + 2 * keywords.len() <= STACK_GUIDELINE && !unpacks(args, keywords) {
             self.plain_arguments(at, args, keywords)?;
@@ -76,7 +93,13 @@ impl<'a> Generator<'a, '_> {
             _ => self.display(at, args, pushed, BuildTuple)?,
         }
         if !keywords.is_empty() {
-            let key = |name| Expr::new(self.context, at, ExprKind::Constant { value: self.context.constant(Constant::text(name)), kind: None });
+            let key = |name| {
+                Expr::new(
+                    self.context,
+                    at,
+                    ExprKind::Constant { value: self.context.constant(Constant::text(name)), kind: None },
+                )
+            };
             let pairs: Vec<_> = keywords.iter().map(|keyword| (keyword.arg.map(key), keyword.value)).collect();
             self.mapping(at, &pairs, DictMerge)?;
         }
@@ -91,7 +114,8 @@ impl<'a> Generator<'a, '_> {
         if func.name() != Some("super") || attr == "__class__" {
             return Ok(false);
         }
-        let is_builtin = self.unit.home("super") == Home::Global && self.table.scopes[0].symbols.find("super").is_none();
+        let is_builtin =
+            self.unit.home("super") == Home::Global && self.table.scopes[0].symbols.find("super").is_none();
         let implicit = args.is_empty() && self.unit.header.arg_count > 0 && self.unit.home("__class__") == Home::Free;
         if !is_builtin || !implicit && (args.len() != 2 || unpacks(args, &[])) {
             return Ok(false);

@@ -21,7 +21,10 @@ impl<'a> Generator<'a, '_> {
             _ => ("<genexpr>", None),
         };
         let awaited = scope.flags.contains(CodeFlags::COROUTINE) && build.is_some();
-        if awaited && !matches!(self.unit.kind, UnitKind::AsyncFunction | UnitKind::Comprehension) && !self.claim_top_level_await() {
+        if awaited
+            && !matches!(self.unit.kind, UnitKind::AsyncFunction | UnitKind::Comprehension)
+            && !self.claim_top_level_await()
+        {
             return fail(at, "asynchronous comprehension outside of an asynchronous function");
         }
         if let Some(build) = build.filter(|_| scope.inlined) {
@@ -38,7 +41,11 @@ impl<'a> Generator<'a, '_> {
         }
         self.emit(at, LoadFast, 0);
         self.loops(node, loops, 1, true)?;
-        if build.is_some() { self.op(at, ReturnValue) } else { self.guard_generator() }
+        if build.is_some() {
+            self.op(at, ReturnValue)
+        } else {
+            self.guard_generator()
+        }
         let code = self.leave(true)?;
         self.make_function(at, code, FunctionParts::empty())?;
         self.iterator(loops[0])?;
@@ -89,7 +96,11 @@ impl<'a> Generator<'a, '_> {
         }
         self.jump(element_position(node, rest.is_empty()), Op::Jump, start);
         self.place(exhausted);
-        if generator.is_async != 0 { self.op(node.at, EndAsyncFor) } else { self.op(NOWHERE, EndFor) }
+        if generator.is_async != 0 {
+            self.op(node.at, EndAsyncFor)
+        } else {
+            self.op(NOWHERE, EndFor)
+        }
         Ok(())
     }
 
@@ -98,7 +109,9 @@ impl<'a> Generator<'a, '_> {
         match node.kind() {
             ExprKind::ListComp { elt, .. } => self.expression(elt).map(|()| self.emit(at, ListAppend, depth)),
             ExprKind::SetComp { elt, .. } => self.expression(elt).map(|()| self.emit(at, SetAdd, depth)),
-            ExprKind::DictComp { key, value, .. } => self.expressions(&[key, value]).map(|()| self.emit(at, MapAdd, depth)),
+            ExprKind::DictComp { key, value, .. } => {
+                self.expressions(&[key, value]).map(|()| self.emit(at, MapAdd, depth))
+            }
             ExprKind::GeneratorExp { elt, .. } => {
                 self.expression(elt)?;
                 self.yield_value(at);
@@ -116,7 +129,9 @@ impl<'a> Generator<'a, '_> {
         let mut saved = Vec::new();
         for (name, symbol) in scope.symbols.iter() {
             let outer = self.unit.home(name);
-            if symbol.home != outer && symbol.home != Home::Free && (symbol.home, outer) != (Home::Cell, Home::Free) || in_class {
+            if symbol.home != outer && symbol.home != Home::Free && (symbol.home, outer) != (Home::Cell, Home::Free)
+                || in_class
+            {
                 self.unit.overrides.insert(name, symbol.home);
             }
             if symbol.uses.contains(Uses::ASSIGNED) && !symbol.uses.contains(Uses::NONLOCAL) || in_class {

@@ -53,7 +53,8 @@ impl<'a> Generator<'a, '_> {
     }
 
     fn annotations(&mut self, at: Position, args: &Arguments<'a>, returns: OptExpr<'a>) -> Result<FunctionParts> {
-        let parameters = args.args.iter().chain(args.posonlyargs).chain(&args.vararg).chain(args.kwonlyargs).chain(&args.kwarg);
+        let parameters =
+            args.args.iter().chain(args.posonlyargs).chain(&args.vararg).chain(args.kwonlyargs).chain(&args.kwarg);
         let mut count = 0;
         for (name, annotation) in parameters.map(|arg| (arg.arg, arg.annotation)).chain([("return", returns)]) {
             if let Some(annotation) = annotation {
@@ -114,8 +115,12 @@ impl<'a> Generator<'a, '_> {
                     self.op(at, ReturnValue);
                     let code = self.leave(true)?;
                     self.make_function(at, code, FunctionParts::empty())?;
-                    let is_tuple = matches!(bound.kind(), ExprKind::Tuple { .. } | ExprKind::Constant { value: Constant::Tuple(_), .. });
-                    let function = if is_tuple { Intrinsic2::TypeVarWithConstraints } else { Intrinsic2::TypeVarWithBound };
+                    let is_tuple = matches!(
+                        bound.kind(),
+                        ExprKind::Tuple { .. } | ExprKind::Constant { value: Constant::Tuple(_), .. }
+                    );
+                    let function =
+                        if is_tuple { Intrinsic2::TypeVarWithConstraints } else { Intrinsic2::TypeVarWithBound };
                     self.emit(at, CallIntrinsic2, function.number());
                 }
                 TypeParamKind::TypeVar { .. } => self.intrinsic(at, Intrinsic1::TypeVar),
@@ -195,7 +200,9 @@ impl<'a> Generator<'a, '_> {
     }
 
     pub(super) fn class(&mut self, node: &'a Stmt<'a>) -> Result {
-        let StmtKind::ClassDef { name, bases, keywords, body, decorator_list, type_params } = node.kind() else { return Ok(()) };
+        let StmtKind::ClassDef { name, bases, keywords, body, decorator_list, type_params } = node.kind() else {
+            return Ok(());
+        };
         let (at, line, is_generic) = (node.at, first_line(node, decorator_list), !type_params.is_empty());
         self.expressions(decorator_list)?;
         if is_generic {
@@ -256,7 +263,13 @@ impl<'a> Generator<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn type_alias(&mut self, node: &'a Stmt<'a>, name: Name<'a>, parameters: TypeParams<'a>, value: &'a Expr<'a>) -> Result {
+    pub(super) fn type_alias(
+        &mut self,
+        node: &'a Stmt<'a>,
+        name: Name<'a>,
+        parameters: TypeParams<'a>,
+        value: &'a Expr<'a>,
+    ) -> Result {
         let at = node.at;
         if parameters.is_empty() {
             self.load(at, Constant::text(name));

@@ -16,14 +16,23 @@ pub type Pair<'a> = (OptExpr<'a>, &'a Expr<'a>);
 impl<'a> Generator<'a, '_> {
     /// `build` is the instruction for the kind of display, whose first `pushed` items are on the stack already.
     pub(super) fn display(&mut self, at: Position, items: &[&'a Expr<'a>], pushed: u32, build: Opcode) -> Result {
-        let (start, add, extend) = if build == BuildSet { (BuildSet, SetAdd, SetUpdate) } else { (BuildList, ListAppend, ListExtend) };
+        let (start, add, extend) =
+            if build == BuildSet { (BuildSet, SetAdd, SetUpdate) } else { (BuildList, ListAppend, ListExtend) };
         let constants: Option<Rc<[Constant]>> = items.iter().map(|item| item.constant().cloned()).collect();
         let big = items.len() + pushed as usize > STACK_GUIDELINE;
-        match (constants.filter(|_| items.len() > 2), if big { Some(0) } else { items.iter().position(|item| item.is_starred()) }) {
-            (Some(constants), _) if build == BuildTuple && pushed == 0 => return Ok(self.load(at, Constant::Tuple(constants))),
+        match (
+            constants.filter(|_| items.len() > 2),
+            if big { Some(0) } else { items.iter().position(|item| item.is_starred()) },
+        ) {
+            (Some(constants), _) if build == BuildTuple && pushed == 0 => {
+                return Ok(self.load(at, Constant::Tuple(constants)));
+            }
             (Some(constants), _) => {
                 self.emit(at, start, pushed);
-                self.load(at, if build == BuildSet { Constant::FrozenSet(constants) } else { Constant::Tuple(constants) });
+                self.load(
+                    at,
+                    if build == BuildSet { Constant::FrozenSet(constants) } else { Constant::Tuple(constants) },
+                );
                 self.emit(at, extend, 1);
             }
             (None, None) => return self.expressions(items).map(|()| self.emit(at, build, items.len() as u32 + pushed)),
@@ -31,7 +40,8 @@ impl<'a> Generator<'a, '_> {
                 self.expressions(&items[..plain])?;
                 self.emit(at, start, plain as u32 + pushed);
                 for &item in &items[plain..] {
-                    let (value, opcode) = if let ExprKind::Starred { value, .. } = item.kind() { (value, extend) } else { (item, add) };
+                    let (value, opcode) =
+                        if let ExprKind::Starred { value, .. } = item.kind() { (value, extend) } else { (item, add) };
                     self.expression(value)?;
                     self.emit(at, opcode, 1);
                 }
@@ -44,7 +54,12 @@ impl<'a> Generator<'a, '_> {
     }
 
     /// Unpacks a sequence for items of which `stars` says which are starred. `places` name the construct in errors.
-    pub(super) fn unpack(&mut self, at: Position, stars: impl ExactSizeIterator<Item = bool>, places: [&str; 2]) -> Result {
+    pub(super) fn unpack(
+        &mut self,
+        at: Position,
+        stars: impl ExactSizeIterator<Item = bool>,
+        places: [&str; 2],
+    ) -> Result {
         let count = stars.len();
         match stars.enumerate().filter_map(|(index, starred)| starred.then_some(index)).collect::<Vec<_>>()[..] {
             [] => self.emit(at, UnpackSequence, count as u32),
@@ -62,7 +77,9 @@ impl<'a> Generator<'a, '_> {
             return self.expressions(targets);
         }
         self.unpack(at, targets.iter().map(|target| target.is_starred()), ["assignment", "expressions"])?;
-        targets.iter().try_for_each(|&target| self.expression(if let ExprKind::Starred { value, .. } = target.kind() { value } else { target }))
+        targets.iter().try_for_each(|&target| {
+            self.expression(if let ExprKind::Starred { value, .. } = target.kind() { value } else { target })
+        })
     }
 
     pub(super) fn dict(&mut self, at: Position, keys: &[OptExpr<'a>], values: Exprs<'a>) -> Result {
@@ -73,7 +90,8 @@ impl<'a> Generator<'a, '_> {
     /// Builds a dict in pieces that `merge` joins: `DICT_UPDATE` for a display, `DICT_MERGE` for keyword arguments.
     pub(super) fn mapping(&mut self, at: Position, pairs: &[Pair<'a>], merge: Opcode) -> Result {
         let longest = if merge == DictUpdate { STACK_GUIDELINE / 2 + 2 } else { usize::MAX };
-        let pieces = pairs.chunk_by(|first, second| first.0.is_some() && second.0.is_some()).flat_map(|run| run.chunks(longest));
+        let pieces =
+            pairs.chunk_by(|first, second| first.0.is_some() && second.0.is_some()).flat_map(|run| run.chunks(longest));
         if pairs.first().is_none_or(|first| first.0.is_none()) {
             self.emit(at, BuildMap, 0);
         }

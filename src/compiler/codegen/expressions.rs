@@ -87,7 +87,9 @@ impl<'a> Generator<'a, '_> {
             ExprKind::FormattedValue { value, conversion, format_spec } => {
                 self.expression(value)?;
                 self.expressions(format_spec.as_slice())?;
-                let Some(conversion) = [-1, b's'.into(), b'r'.into(), b'a'.into()].iter().position(|&known| known == conversion) else {
+                let Some(conversion) =
+                    [-1, b's'.into(), b'r'.into(), b'a'.into()].iter().position(|&known| known == conversion)
+                else {
                     return fail(at, alloc::format!("Unrecognized conversion character {conversion}"));
                 };
                 self.emit(at, FormatValue, conversion as u32 | format_spec.map_or(0, |_| Conversion::HAS_SPEC));
@@ -112,10 +114,13 @@ impl<'a> Generator<'a, '_> {
                     self.lint_subscript(value, slice);
                 }
                 self.expression(value)?;
-                let opcodes = if self.subscript(slice)? { [BinarySlice, StoreSlice] } else { [BinarySubscr, StoreSubscr] };
+                let opcodes =
+                    if self.subscript(slice)? { [BinarySlice, StoreSlice] } else { [BinarySubscr, StoreSubscr] };
                 self.op(at, opcodes[ctx as usize]);
             }
-            ExprKind::Starred { ctx: Usage::Store, .. } => return fail(at, "starred assignment target must be in a list or tuple"),
+            ExprKind::Starred { ctx: Usage::Store, .. } => {
+                return fail(at, "starred assignment target must be in a list or tuple");
+            }
             ExprKind::Starred { .. } => return fail(at, "can't use starred expression here"),
             ExprKind::Slice { lower, upper, step } => {
                 self.expression_or_none(at, lower)?;
@@ -129,7 +134,9 @@ impl<'a> Generator<'a, '_> {
 
     /// Pushes an index, or the two bounds of a slice with no step, and tells whether it was the bounds.
     pub(super) fn subscript(&mut self, slice: &'a Expr<'a>) -> Result<bool> {
-        let ExprKind::Slice { lower, upper, step: None } = slice.kind() else { return self.expression(slice).map(|()| false) };
+        let ExprKind::Slice { lower, upper, step: None } = slice.kind() else {
+            return self.expression(slice).map(|()| false);
+        };
         self.expression_or_none(slice.at, lower)?;
         self.expression_or_none(slice.at, upper).map(|()| true)
     }
@@ -147,7 +154,13 @@ impl<'a> Generator<'a, '_> {
         Ok(())
     }
 
-    fn choose(&mut self, test: &'a Expr<'a>, body: &'a Expr<'a>, orelse: &'a Expr<'a>, branch: &dyn Fn(&mut Self, &'a Expr<'a>) -> Result) -> Result {
+    fn choose(
+        &mut self,
+        test: &'a Expr<'a>,
+        body: &'a Expr<'a>,
+        orelse: &'a Expr<'a>,
+        branch: &dyn Fn(&mut Self, &'a Expr<'a>) -> Result,
+    ) -> Result {
         let [otherwise, end] = self.labels();
         self.jump_if(test, false, otherwise)?;
         branch(self, body)?;
@@ -185,7 +198,14 @@ impl<'a> Generator<'a, '_> {
 
     /// Gives, for a chain, where it jumps when a comparison before the last fails, with an operand left on the stack.
     /// With `keep_result`, the false result is left above it.
-    fn comparisons(&mut self, at: Position, left: &'a Expr<'a>, ops: &[Comparison], operands: Exprs<'a>, keep_result: bool) -> Result<Option<Label>> {
+    fn comparisons(
+        &mut self,
+        at: Position,
+        left: &'a Expr<'a>,
+        ops: &[Comparison],
+        operands: Exprs<'a>,
+        keep_result: bool,
+    ) -> Result<Option<Label>> {
         self.lint_identity(at, left, ops, operands);
         self.expression(left)?;
         let [failed] = self.labels();
@@ -222,7 +242,9 @@ impl<'a> Generator<'a, '_> {
                 self.jump_if(last, truth, target)?;
                 self.place(end);
             }
-            ExprKind::IfExp { test, body, orelse } => self.choose(test, body, orelse, &|this, branch| this.jump_if(branch, truth, target))?,
+            ExprKind::IfExp { test, body, orelse } => {
+                self.choose(test, body, orelse, &|this, branch| this.jump_if(branch, truth, target))?
+            }
             ExprKind::Compare { left, ops, comparators } => {
                 let failed = self.comparisons(at, left, ops, comparators, false)?;
                 self.jump(at, opcode, target);
@@ -259,7 +281,9 @@ impl<'a> Generator<'a, '_> {
             }
             ExprKind::YieldFrom { .. } if !in_function => return fail(at, "'yield from' outside function"),
             _ if !in_function => return fail(at, "'yield' outside function"),
-            ExprKind::YieldFrom { .. } if self.unit.kind == UnitKind::AsyncFunction => return fail(at, "'yield from' inside async function"),
+            ExprKind::YieldFrom { .. } if self.unit.kind == UnitKind::AsyncFunction => {
+                return fail(at, "'yield from' inside async function");
+            }
             ExprKind::YieldFrom { value } => {
                 self.expression(value)?;
                 self.op(at, GetYieldFromIter);

@@ -32,18 +32,31 @@ impl Generator<'_, '_> {
         let problem = match (evident_type(value), evident_type(index)) {
             (None | Some("dict"), _) => return,
             (Some("str" | "bytes" | "tuple" | "list"), None | Some("int" | "bool")) => return,
-            (Some(name @ ("str" | "bytes" | "tuple" | "list")), Some(index)) => format!("{name} indices must be integers or slices, not {index}"),
+            (Some(name @ ("str" | "bytes" | "tuple" | "list")), Some(index)) => {
+                format!("{name} indices must be integers or slices, not {index}")
+            }
             (Some(name), _) => format!("'{name}' object is not subscriptable"),
         };
         self.warn(value.at, format!("{problem}; perhaps you missed a comma?"));
     }
 
-    pub(super) fn lint_identity<'a>(&self, at: Position, mut left: &'a Expr<'a>, ops: &[Comparison], operands: Exprs<'a>) {
-        let literal = |node: &Expr<'a>| node.constant().filter(|value| !matches!(value, Constant::None | Constant::Bool(_) | Constant::Ellipsis));
+    pub(super) fn lint_identity<'a>(
+        &self,
+        at: Position,
+        mut left: &'a Expr<'a>,
+        ops: &[Comparison],
+        operands: Exprs<'a>,
+    ) {
+        let literal = |node: &Expr<'a>| {
+            node.constant().filter(|value| !matches!(value, Constant::None | Constant::Bool(_) | Constant::Ellipsis))
+        };
         for (op, &right) in ops.iter().zip(operands) {
             if let (Comparison::Is | Comparison::IsNot, Some(value)) = (op, literal(left).or(literal(right))) {
                 let (written, meant) = if *op == Comparison::Is { ("is", "==") } else { ("is not", "!=") };
-                return self.warn(at, format!("\"{written}\" with '{}' literal. Did you mean \"{meant}\"?", value.type_name()));
+                return self.warn(
+                    at,
+                    format!("\"{written}\" with '{}' literal. Did you mean \"{meant}\"?", value.type_name()),
+                );
             }
             left = right;
         }

@@ -78,7 +78,13 @@ struct Generator<'a, 't> {
     texts: HashSet<Text>,
 }
 
-pub fn generate<'a>(context: &'a Context, tree: &'a Mod<'a>, table: &Table<'a>, futures: Futures, options: &Options) -> Result<CodeUnit> {
+pub fn generate<'a>(
+    context: &'a Context,
+    tree: &'a Mod<'a>,
+    table: &Table<'a>,
+    futures: Futures,
+    options: &Options,
+) -> Result<CodeUnit> {
     let mut generator = Generator {
         context,
         table,
@@ -150,11 +156,14 @@ impl<'a> Generator<'a, '_> {
         unit.class = self.unit.class;
         let parent = self.outer.last().filter(|_| self.unit.kind == UnitKind::TypeParameters).unwrap_or(&self.unit);
         let is_definition = matches!(kind, UnitKind::Function | UnitKind::AsyncFunction | UnitKind::Class);
-        let is_global = is_definition && parent.home(parent.scope.mangle(self.context, parent.class, name)) == Home::DeclaredGlobal;
+        let is_global =
+            is_definition && parent.home(parent.scope.mangle(self.context, parent.class, name)) == Home::DeclaredGlobal;
         match parent.kind {
             _ if is_global => {}
             UnitKind::Module => {}
-            UnitKind::Function | UnitKind::AsyncFunction | UnitKind::Lambda => unit.qualname = format!("{}.<locals>.{name}", parent.qualname),
+            UnitKind::Function | UnitKind::AsyncFunction | UnitKind::Lambda => {
+                unit.qualname = format!("{}.<locals>.{name}", parent.qualname)
+            }
             _ => unit.qualname = format!("{}.{name}", parent.qualname),
         }
         self.outer.push(core::mem::replace(&mut self.unit, unit));

@@ -42,7 +42,8 @@ impl<'a> Generator<'a, '_> {
             if keeps_subject {
                 self.emit(at, Copy, 1);
             }
-            let mut attempt = Attempt { may_be_irrefutable: case.guard.is_some() || index + 1 == cases.len(), ..Attempt::default() };
+            let mut attempt =
+                Attempt { may_be_irrefutable: case.guard.is_some() || index + 1 == cases.len(), ..Attempt::default() };
             self.pattern(case.pattern, &mut attempt)?;
             attempt.captures.iter().try_for_each(|name| self.store(at, name))?;
             if let Some(guard) = case.guard {
@@ -152,7 +153,9 @@ impl<'a> Generator<'a, '_> {
                 Ok(self.require(at, Comparison::Is, attempt))
             }
             PatternKind::MatchSequence { patterns } => self.sequence_pattern(at, patterns, attempt),
-            PatternKind::MatchMapping { keys, patterns, rest } => self.mapping_pattern(at, keys, patterns, rest, attempt),
+            PatternKind::MatchMapping { keys, patterns, rest } => {
+                self.mapping_pattern(at, keys, patterns, rest, attempt)
+            }
             PatternKind::MatchClass { cls, patterns, kwd_attrs, kwd_patterns } => {
                 for (index, (name, pattern)) in kwd_attrs.iter().zip(kwd_patterns).enumerate() {
                     check_target(pattern.at, name, Usage::Store)?;
@@ -174,7 +177,9 @@ impl<'a> Generator<'a, '_> {
                 Some(name) => fail(at, format!("name capture '{name}' makes remaining patterns unreachable")),
                 None => fail(at, "wildcard makes remaining patterns unreachable"),
             },
-            PatternKind::MatchStar { name } | PatternKind::MatchAs { pattern: None, name } => self.capture(at, name, attempt),
+            PatternKind::MatchStar { name } | PatternKind::MatchAs { pattern: None, name } => {
+                self.capture(at, name, attempt)
+            }
             PatternKind::MatchAs { pattern: Some(pattern), name } => {
                 self.emit(at, Copy, 1);
                 attempt.on_top += 1;
@@ -191,7 +196,8 @@ impl<'a> Generator<'a, '_> {
         if star != patterns.iter().rposition(|pattern| is_star(pattern)) {
             return fail(at, "multiple starred names in sequence pattern");
         }
-        let ignored = |pattern: &Pattern| is_wildcard(pattern) || matches!(pattern.kind(), PatternKind::MatchStar { name: None });
+        let ignored =
+            |pattern: &Pattern| is_wildcard(pattern) || matches!(pattern.kind(), PatternKind::MatchStar { name: None });
         attempt.on_top += 1;
         self.op(at, MatchSequence);
         self.fail_by(at, PopJumpIfFalse, attempt);
@@ -223,7 +229,14 @@ impl<'a> Generator<'a, '_> {
         Ok(())
     }
 
-    fn mapping_pattern(&mut self, at: Position, keys: Exprs<'a>, patterns: Patterns<'a>, rest: Option<Name<'a>>, attempt: &mut Attempt<'a>) -> Result {
+    fn mapping_pattern(
+        &mut self,
+        at: Position,
+        keys: Exprs<'a>,
+        patterns: Patterns<'a>,
+        rest: Option<Name<'a>>,
+        attempt: &mut Attempt<'a>,
+    ) -> Result {
         let size = keys.len() as u32;
         attempt.on_top += 1;
         self.op(at, MatchMapping);
@@ -261,7 +274,10 @@ impl<'a> Generator<'a, '_> {
         const DIFFERENT: &str = "alternative patterns bind different names";
         let ([end], mut order) = (self.labels(), Vec::new());
         for (index, pattern) in patterns.iter().enumerate() {
-            let mut attempt = Attempt { may_be_irrefutable: outer.may_be_irrefutable && index + 1 == patterns.len(), ..Attempt::default() };
+            let mut attempt = Attempt {
+                may_be_irrefutable: outer.may_be_irrefutable && index + 1 == patterns.len(),
+                ..Attempt::default()
+            };
             self.emit(pattern.at, Copy, 1);
             self.pattern(pattern, &mut attempt)?;
             if index == 0 {
@@ -271,7 +287,9 @@ impl<'a> Generator<'a, '_> {
             }
             // Every alternative must leave its captures in the order of the first.
             for (wanted, name) in order.iter().enumerate().rev() {
-                let Some(found) = attempt.captures.iter().position(|other| other == name) else { return fail(at, DIFFERENT) };
+                let Some(found) = attempt.captures.iter().position(|other| other == name) else {
+                    return fail(at, DIFFERENT);
+                };
                 if found != wanted {
                     attempt.captures[..=wanted].rotate_left(found + 1);
                     (0..=found).for_each(|_| self.rotate(pattern.at, wanted + 1));

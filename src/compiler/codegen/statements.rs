@@ -23,7 +23,8 @@ fn has_annotations(body: Body) -> bool {
                 | StmtKind::If { body, orelse, .. } => pending.extend([body, orelse]),
                 StmtKind::With { body, .. } | StmtKind::AsyncWith { body, .. } => pending.push(body),
                 StmtKind::Match { cases, .. } => pending.extend(cases.iter().map(|case| case.body)),
-                StmtKind::Try { body, handlers, orelse, finalbody } | StmtKind::TryStar { body, handlers, orelse, finalbody } => {
+                StmtKind::Try { body, handlers, orelse, finalbody }
+                | StmtKind::TryStar { body, handlers, orelse, finalbody } => {
                     pending.extend([body, orelse, finalbody]);
                     pending.extend(handlers.iter().map(|handler| handler.parts().2));
                 }
@@ -60,7 +61,9 @@ impl<'a> Generator<'a, '_> {
         match node.kind() {
             StmtKind::FunctionDef { .. } | StmtKind::AsyncFunctionDef { .. } => self.function(node)?,
             StmtKind::ClassDef { .. } => self.class(node)?,
-            StmtKind::TypeAlias { name, type_params, value } => self.type_alias(node, name.name().unwrap_or_default(), type_params, value)?,
+            StmtKind::TypeAlias { name, type_params, value } => {
+                self.type_alias(node, name.name().unwrap_or_default(), type_params, value)?
+            }
             StmtKind::Return { value } => self.return_statement(at, value)?,
             StmtKind::Delete { targets } => self.expressions(targets)?,
             StmtKind::Assign { targets, value, .. } => {
@@ -73,9 +76,13 @@ impl<'a> Generator<'a, '_> {
                 }
             }
             StmtKind::AugAssign { target, op, value } => self.augmented(at, target, op, value)?,
-            StmtKind::AnnAssign { target, annotation, value, simple } => self.annotated(at, target, annotation, value, simple != 0)?,
+            StmtKind::AnnAssign { target, annotation, value, simple } => {
+                self.annotated(at, target, annotation, value, simple != 0)?
+            }
             StmtKind::For { target, iter, body, orelse, .. } => self.for_loop(at, target, iter, body, orelse)?,
-            StmtKind::AsyncFor { target, iter, body, orelse, .. } => self.async_for_loop(at, target, iter, body, orelse)?,
+            StmtKind::AsyncFor { target, iter, body, orelse, .. } => {
+                self.async_for_loop(at, target, iter, body, orelse)?
+            }
             StmtKind::While { test, body, orelse } => {
                 let [start, repeat, exhausted, end] = self.labels();
                 self.place(start);
@@ -128,7 +135,14 @@ impl<'a> Generator<'a, '_> {
         Ok(())
     }
 
-    fn for_loop(&mut self, at: Position, target: &'a Expr<'a>, iter: &'a Expr<'a>, body: Body<'a>, orelse: Body<'a>) -> Result {
+    fn for_loop(
+        &mut self,
+        at: Position,
+        target: &'a Expr<'a>,
+        iter: &'a Expr<'a>,
+        body: Body<'a>,
+        orelse: Body<'a>,
+    ) -> Result {
         let [start, exhausted, end] = self.labels();
         self.inside(at, Block::Loop { start, end, has_iterator: true }, |this| {
             this.expression(iter)?;
@@ -149,7 +163,14 @@ impl<'a> Generator<'a, '_> {
         Ok(())
     }
 
-    fn async_for_loop(&mut self, at: Position, target: &'a Expr<'a>, iter: &'a Expr<'a>, body: Body<'a>, orelse: Body<'a>) -> Result {
+    fn async_for_loop(
+        &mut self,
+        at: Position,
+        target: &'a Expr<'a>,
+        iter: &'a Expr<'a>,
+        body: Body<'a>,
+        orelse: Body<'a>,
+    ) -> Result {
         self.require_async(at, "async for")?;
         let [start, exhausted, end] = self.labels();
         self.expression(iter)?;
@@ -209,7 +230,9 @@ impl<'a> Generator<'a, '_> {
     }
 
     fn assert(&mut self, at: Position, test: &'a Expr<'a>, message: OptExpr<'a>) -> Result {
-        if matches!(test.kind(), ExprKind::Tuple { elts: [_, ..], .. }) || matches!(test.constant(), Some(Constant::Tuple(items)) if !items.is_empty()) {
+        if matches!(test.kind(), ExprKind::Tuple { elts: [_, ..], .. })
+            || matches!(test.constant(), Some(Constant::Tuple(items)) if !items.is_empty())
+        {
             self.warn(at, "assertion is always true, perhaps remove parentheses?");
         }
         if self.optimize > 0 {
@@ -233,7 +256,9 @@ impl<'a> Generator<'a, '_> {
         self.named(at, ImportName, alias.name);
         let mut parts = alias.name.split('.').peekable();
         let first = parts.next().unwrap_or_default();
-        let Some(name) = alias.asname.filter(|_| parts.peek().is_some()) else { return self.store(at, alias.asname.unwrap_or(first)) };
+        let Some(name) = alias.asname.filter(|_| parts.peek().is_some()) else {
+            return self.store(at, alias.asname.unwrap_or(first));
+        };
         while let Some(part) = parts.next() {
             self.named(at, ImportFrom, part);
             if parts.peek().is_some() {
@@ -268,7 +293,9 @@ impl<'a> Generator<'a, '_> {
 
     fn augmented(&mut self, statement: Position, target: &'a Expr<'a>, op: Operator, operand: &'a Expr<'a>) -> Result {
         let at = target.at;
-        let update = |this: &mut Self| this.expression(operand).map(|()| this.emit(statement, BinaryOp, op.binary_op().to_arg(true)));
+        let update = |this: &mut Self| {
+            this.expression(operand).map(|()| this.emit(statement, BinaryOp, op.binary_op().to_arg(true)))
+        };
         match target.kind() {
             ExprKind::Attribute { value, attr, .. } => {
                 self.expression(value)?;
@@ -301,7 +328,14 @@ impl<'a> Generator<'a, '_> {
         Ok(())
     }
 
-    fn annotated(&mut self, at: Position, target: &'a Expr<'a>, annotation: &'a Expr<'a>, value: OptExpr<'a>, simple: bool) -> Result {
+    fn annotated(
+        &mut self,
+        at: Position,
+        target: &'a Expr<'a>,
+        annotation: &'a Expr<'a>,
+        value: OptExpr<'a>,
+        simple: bool,
+    ) -> Result {
         let evaluates = matches!(self.unit.kind, UnitKind::Module | UnitKind::Class);
         if let Some(value) = value {
             self.expressions(&[value, target])?;
@@ -335,7 +369,9 @@ impl<'a> Generator<'a, '_> {
 
     fn discard_subscript(&mut self, slice: &'a Expr<'a>) -> Result {
         match slice.kind() {
-            ExprKind::Slice { lower, upper, step } => [lower, upper, step].into_iter().flatten().try_for_each(|part| self.discard(part)),
+            ExprKind::Slice { lower, upper, step } => {
+                [lower, upper, step].into_iter().flatten().try_for_each(|part| self.discard(part))
+            }
             ExprKind::Tuple { elts, .. } => elts.iter().try_for_each(|item| self.discard_subscript(item)),
             _ => self.discard(slice),
         }

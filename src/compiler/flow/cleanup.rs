@@ -66,7 +66,10 @@ impl Graph {
                 for index in 0..self[id].code.len() {
                     if let Some((block, at)) = previous.replace((id, index))
                         && self[id].code[index].op == Op::Real(PopTop)
-                        && matches!((self[block].code[at].op, self[block].code[at].arg), (Op::Real(LoadConst), _) | (Op::Real(Opcode::Copy), 1))
+                        && matches!(
+                            (self[block].code[at].op, self[block].code[at].arg),
+                            (Op::Real(LoadConst), _) | (Op::Real(Opcode::Copy), 1)
+                        )
                     {
                         self[block].code[at].erase();
                         self[id].code[index].erase();
@@ -84,7 +87,13 @@ impl Graph {
             self[id].predecessors += 1;
             if self[id].predecessors == 1 {
                 pending.extend(self[id].fallthrough());
-                pending.extend(self[id].code.iter().filter(|instruction| instruction.op.has_target()).map(|instruction| instruction.arg));
+                pending.extend(
+                    self[id]
+                        .code
+                        .iter()
+                        .filter(|instruction| instruction.op.has_target())
+                        .map(|instruction| instruction.arg),
+                );
             }
         }
         self.blocks.iter_mut().filter(|block| block.predecessors == 0).for_each(|block| block.code.clear());
@@ -108,7 +117,9 @@ impl Graph {
 
     pub(super) fn remove_jumps_to_next(&mut self) {
         for block in &mut self.blocks {
-            if let Some(jump) = block.code.last_mut().filter(|last| last.op.always_jumps() && Some(last.arg) == block.next) {
+            if let Some(jump) =
+                block.code.last_mut().filter(|last| last.op.always_jumps() && Some(last.arg) == block.next)
+            {
                 jump.erase();
             }
         }
@@ -124,7 +135,9 @@ impl Graph {
             renumbered.push(kept.len() as u32);
             kept.extend(used.then(|| constant.clone()));
         }
-        self.instructions().filter(|instruction| loads(instruction.op)).for_each(|load| load.arg = renumbered[load.arg as usize]);
+        self.instructions()
+            .filter(|instruction| loads(instruction.op))
+            .for_each(|load| load.arg = renumbered[load.arg as usize]);
         kept
     }
 }

@@ -29,7 +29,8 @@ impl Graph {
 
         let (code, starts) = self.resolve_distances();
         let (mut lines, mut offset) = (line_table::Encoder::new(unit.first_line), 0);
-        let size = |run: &[Instruction]| run.iter().map(|instruction| instruction.opcode().size(instruction.arg)).sum::<u32>();
+        let size =
+            |run: &[Instruction]| run.iter().map(|instruction| instruction.opcode().size(instruction.arg)).sum::<u32>();
         code.chunk_by(|a, b| a.at == b.at).for_each(|run| lines.push(run[0].at, size(run)));
         unit.line_table = lines.finish();
         for run in code.chunk_by(|a, b| a.handler == b.handler) {
@@ -38,7 +39,10 @@ impl Graph {
             if let Some(id) = run[0].handler {
                 let push_lasti = self[id].wants_lasti;
                 let depth = (self[id].depth.unwrap_or(1) - 1 - i64::from(push_lasti)) as u32;
-                exception_table::push(&mut unit.exception_table, Handler { start, end: offset, target: starts[id as usize], depth, push_lasti });
+                exception_table::push(
+                    &mut unit.exception_table,
+                    Handler { start, end: offset, target: starts[id as usize], depth, push_lasti },
+                );
             }
         }
         for instruction in code {
@@ -108,7 +112,11 @@ impl Graph {
             for &id in &order {
                 starts[id as usize] = offset;
                 for instruction in &self[id].code {
-                    offset += instruction.opcode().size(if instruction.op.jumps() { distances[id as usize] } else { instruction.arg });
+                    offset += instruction.opcode().size(if instruction.op.jumps() {
+                        distances[id as usize]
+                    } else {
+                        instruction.arg
+                    });
                 }
                 ends.push(offset);
             }
@@ -125,7 +133,13 @@ impl Graph {
         }
         let mut code = Vec::new();
         for id in order {
-            let resolved = |&instruction: &Instruction| if instruction.op.jumps() { Instruction { arg: distances[id as usize], ..instruction } } else { instruction };
+            let resolved = |&instruction: &Instruction| {
+                if instruction.op.jumps() {
+                    Instruction { arg: distances[id as usize], ..instruction }
+                } else {
+                    instruction
+                }
+            };
             code.extend(self[id].code.iter().map(resolved));
         }
         (code, starts)

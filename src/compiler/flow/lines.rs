@@ -20,7 +20,8 @@ impl Graph {
             }
             for successor in [self[id].fallthrough(), self[id].jump_target()].into_iter().flatten() {
                 let block = &mut self[successor];
-                if let Some(first) = block.code.first_mut().filter(|first| block.predecessors == 1 && first.at.line < 0) {
+                if let Some(first) = block.code.first_mut().filter(|first| block.predecessors == 1 && first.at.line < 0)
+                {
                     first.at = at;
                 }
             }
@@ -29,7 +30,9 @@ impl Graph {
         for id in self.order() {
             match self[id].code.last() {
                 Some(last) if last.at.line >= 0 => line = last.at.line,
-                Some(last) if last.op == Op::Real(Opcode::ReturnValue) => self[id].code.iter_mut().for_each(|instruction| instruction.at.line = line),
+                Some(last) if last.op == Op::Real(Opcode::ReturnValue) => {
+                    self[id].code.iter_mut().for_each(|instruction| instruction.at.line = line)
+                }
                 _ => {}
             }
         }

@@ -183,7 +183,8 @@ impl Graph {
         }
         let mut graph = Graph { blocks };
         for instruction in graph.instructions().filter(|instruction| instruction.op.has_target()) {
-            instruction.arg = labels[instruction.arg as usize].and_then(|index| starts[index]).expect("a target's label is placed");
+            instruction.arg =
+                labels[instruction.arg as usize].and_then(|index| starts[index]).expect("a target's label is placed");
         }
         graph
     }
@@ -206,7 +207,12 @@ impl Graph {
 }
 
 /// Fills in the code, constants, variables and tables of `unit`, whose flags and first line are set.
-pub fn assemble(sequence: Sequence, constants: &mut Ordered<Constant>, variables: &Variables, unit: &mut CodeUnit) -> Result {
+pub fn assemble(
+    sequence: Sequence,
+    constants: &mut Ordered<Constant>,
+    variables: &Variables,
+    unit: &mut CodeUnit,
+) -> Result {
     let mut graph = Graph::new(sequence);
     graph.assign_handlers();
     graph.inline_small_exits();

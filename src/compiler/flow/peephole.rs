@@ -22,17 +22,23 @@ impl Graph {
             let next = code.get(index + 1).map_or(NOP, |next| next.op);
             match (op, loaded) {
                 (_, Some(constant)) => use_constant(&mut code[index..], constant, &constants[constant as usize]),
-                (Real(BuildTuple), _) if next == Real(UnpackSequence) && code[index + 1].arg == arg && (1..=3).contains(&arg) => {
+                (Real(BuildTuple), _)
+                    if next == Real(UnpackSequence) && code[index + 1].arg == arg && (1..=3).contains(&arg) =>
+                {
                     code[index].erase();
                     code[index + 1].op = if arg == 1 { NOP } else { Real(Swap) };
                 }
-                (Real(BuildTuple), _) if index >= arg as usize => fold_tuple(&mut code[index - arg as usize..=index], constants),
+                (Real(BuildTuple), _) if index >= arg as usize => {
+                    fold_tuple(&mut code[index - arg as usize..=index], constants)
+                }
                 (Real(Swap), _) if arg == 1 => code[index].erase(),
                 (Real(PushNull), _) if next == Real(LoadGlobal) && code[index + 1].arg & 1 == 0 => {
                     code[index].erase();
                     code[index + 1].arg |= 1;
                 }
-                (Op::Jump | Real(PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone), _) => self.thread_jump(id, index),
+                (Op::Jump | Real(PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone), _) => {
+                    self.thread_jump(id, index)
+                }
                 _ => {}
             }
             index += 1;
@@ -68,8 +74,14 @@ fn use_constant(code: &mut [Instruction], index: u32, constant: &Constant) {
             load.erase();
             if constant.is_true() == (opcode == PopJumpIfTrue) { next.op = Op::Jump } else { next.erase() }
         }
-        (Real(IsOp), [jump @ Instruction { op: Real(PopJumpIfFalse | PopJumpIfTrue), .. }, ..]) if *constant == Constant::None => {
-            jump.op = Real(if (next.arg == 1) == (jump.op == Real(PopJumpIfFalse)) { PopJumpIfNone } else { PopJumpIfNotNone });
+        (Real(IsOp), [jump @ Instruction { op: Real(PopJumpIfFalse | PopJumpIfTrue), .. }, ..])
+            if *constant == Constant::None =>
+        {
+            jump.op = Real(if (next.arg == 1) == (jump.op == Real(PopJumpIfFalse)) {
+                PopJumpIfNone
+            } else {
+                PopJumpIfNotNone
+            });
             load.erase();
             next.erase();
         }
@@ -83,7 +95,8 @@ fn use_constant(code: &mut [Instruction], index: u32, constant: &Constant) {
 
 fn fold_tuple(code: &mut [Instruction], constants: &mut Ordered<Constant>) {
     let [loads @ .., build] = code else { return };
-    let items: Option<Rc<[Constant]>> = loads.iter().map(|load| (load.op == Real(LoadConst)).then(|| constants[load.arg as usize].clone())).collect();
+    let items: Option<Rc<[Constant]>> =
+        loads.iter().map(|load| (load.op == Real(LoadConst)).then(|| constants[load.arg as usize].clone())).collect();
     if let Some(items) = items {
         loads.iter_mut().for_each(Instruction::erase);
         (build.op, build.arg) = (Real(LoadConst), constants.add(Constant::Tuple(items)));
@@ -93,7 +106,8 @@ fn fold_tuple(code: &mut [Instruction], constants: &mut Ordered<Constant>) {
 /// Replaces the run of swaps that starts `code` by the fewest that do the same, at its end, and gives its length.
 fn shorten_swaps(code: &mut [Instruction]) -> usize {
     let length = code.iter().take_while(|instruction| matches!(instruction.op, Real(Swap | Nop))).count();
-    let depths: Vec<usize> = code[..length].iter().filter(|swap| swap.op != NOP).map(|swap| swap.arg as usize - 1).collect();
+    let depths: Vec<usize> =
+        code[..length].iter().filter(|swap| swap.op != NOP).map(|swap| swap.arg as usize - 1).collect();
     if depths.len() < 2 {
         return 1;
     }
@@ -104,7 +118,9 @@ fn shorten_swaps(code: &mut [Instruction]) -> usize {
         // Each cycle of the permutation goes through the top of the stack.
         let mut position = stack[start].filter(|&source| source != start).map(|_| start);
         while let Some(depth) = position {
-            if depth > 0 && let Some(slot) = slots.next() {
+            if depth > 0
+                && let Some(slot) = slots.next()
+            {
                 (slot.op, slot.arg) = (Real(Swap), depth as u32 + 1);
             }
             position = stack[depth].take();
@@ -129,7 +145,8 @@ fn reorder_stores(code: &mut [Instruction], last: usize) {
         }
         let Some(first) = (index + 1..code.len()).find(|&at| code[at].op != NOP) else { return };
         let line = code[first].at.line;
-        let run = (first..code.len()).take_while(|&at| (line < 0 || code[at].at.line == line) && (code[at].op == NOP || consumes(&code[at])));
+        let run = (first..code.len())
+            .take_while(|&at| (line < 0 || code[at].at.line == line) && (code[at].op == NOP || consumes(&code[at])));
         let Some(second) = run.filter(|&at| code[at].op != NOP).nth(code[index].arg as usize - 1) else { return };
         let conflicts = |end: usize| {
             let variable = stored_variable(&code[end]);

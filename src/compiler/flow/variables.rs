@@ -38,7 +38,8 @@ impl Graph {
     /// Turns each `LOAD_FAST` that may find its variable unbound into `LOAD_FAST_CHECK`.
     pub(super) fn check_unbound_loads(&mut self, variables: &Variables) {
         let mut unbound = vec![0u64; self.blocks.len()];
-        unbound[0] = (variables.parameters..variables.locals.len().min(TRACKED as usize)).fold(0, |mask, index| mask | 1 << index);
+        unbound[0] = (variables.parameters..variables.locals.len().min(TRACKED as usize))
+            .fold(0, |mask, index| mask | 1 << index);
         let mut pending = self.order();
         pending.reverse();
         while let Some(id) = pending.pop() {
@@ -83,12 +84,18 @@ impl Graph {
             kind.set(LocalKind::CELL, variables.cells.find(name).is_some());
             add(name, kind);
         }
-        let mut slots: Vec<u32> = variables.cells.iter().map(|name| variables.locals.find(name).unwrap_or_else(|| add(name, LocalKind::CELL))).collect();
+        let mut slots: Vec<u32> = variables
+            .cells
+            .iter()
+            .map(|name| variables.locals.find(name).unwrap_or_else(|| add(name, LocalKind::CELL)))
+            .collect();
         let mut cells = slots.clone();
         cells.sort_unstable();
         slots.extend(variables.free.iter().map(|name| add(name, LocalKind::FREE)));
         for instruction in self.instructions() {
-            if let Real(MakeCell | LoadClosure | LoadDeref | StoreDeref | DeleteDeref | LoadFromDictOrDeref) = instruction.op {
+            if let Real(MakeCell | LoadClosure | LoadDeref | StoreDeref | DeleteDeref | LoadFromDictOrDeref) =
+                instruction.op
+            {
                 instruction.arg = slots[instruction.arg as usize];
             }
         }

@@ -59,7 +59,9 @@ pub fn binary(left: &Constant, op: Operator, right: &Constant) -> Option<Constan
         (Bytes(a), Operator::Add, Bytes(b)) => Some(Bytes([&a[..], b].concat().into())),
         (Tuple(a), Operator::Add, Tuple(b)) => Some(Tuple([&a[..], b].concat().into())),
         (sequence @ (Str(_) | Bytes(_) | Tuple(_)), Operator::Mult, count)
-        | (count, Operator::Mult, sequence @ (Str(_) | Bytes(_) | Tuple(_))) => repeat(sequence, integer(count)?.to_i64()?),
+        | (count, Operator::Mult, sequence @ (Str(_) | Bytes(_) | Tuple(_))) => {
+            repeat(sequence, integer(count)?.to_i64()?)
+        }
         (Complex(..), ..) | (.., Complex(..)) => on_complex(complex(left)?, op, complex(right)?),
         _ => match integer(left).zip(integer(right)) {
             Some((a, b)) => on_integers(a, op, b),
@@ -84,9 +86,13 @@ fn repeat(sequence: &Constant, count: i64) -> Option<Constant> {
     }
     let count = usize::try_from(count).ok()?;
     match sequence {
-        Constant::Str(text) if count <= MAX_TEXT / code_points(text).count() => Some(Constant::Str(repeated(text, count))),
+        Constant::Str(text) if count <= MAX_TEXT / code_points(text).count() => {
+            Some(Constant::Str(repeated(text, count)))
+        }
         Constant::Bytes(bytes) if count <= MAX_TEXT / bytes.len() => Some(Constant::Bytes(repeated(bytes, count))),
-        Constant::Tuple(items) if count <= MAX_ITEMS / items.len() && nested_items(sequence) * count <= MAX_NESTED_ITEMS => {
+        Constant::Tuple(items)
+            if count <= MAX_ITEMS / items.len() && nested_items(sequence) * count <= MAX_NESTED_ITEMS =>
+        {
             Some(Constant::Tuple(repeated(items, count)))
         }
         _ => None,
@@ -105,7 +111,9 @@ fn on_integers(a: BigInt, op: Operator, b: BigInt) -> Option<Constant> {
         Operator::FloorDiv if !b.is_zero() => a.div_floor(&b),
         Operator::Mod if !b.is_zero() => a.mod_floor(&b),
         // Floats hold these exactly, so their quotient is correctly rounded.
-        Operator::Div if [&a, &b].iter().all(|n| n.bits() - n.trailing_zeros().unwrap_or(0) <= 53 && n.bits() < 500) => {
+        Operator::Div
+            if [&a, &b].iter().all(|n| n.bits() - n.trailing_zeros().unwrap_or(0) <= 53 && n.bits() < 500) =>
+        {
             return on_floats(a.to_f64()?, op, b.to_f64()?);
         }
         Operator::Pow if b.is_negative() && a.bits() < 1024 => return on_floats(a.to_f64()?, op, b.to_f64()?),

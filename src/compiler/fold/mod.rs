@@ -84,10 +84,14 @@ impl<'a> Folder<'a> {
                 _ => arithmetic::unary(op, operand.constant()?)?,
             },
             ExprKind::BinOp { left, op, right } => match (left.constant()?, op, right.kind()) {
-                (Constant::Str(format), Operator::Mod, ExprKind::Tuple { elts, .. }) => return self.interpolation(format, elts),
+                (Constant::Str(format), Operator::Mod, ExprKind::Tuple { elts, .. }) => {
+                    return self.interpolation(format, elts);
+                }
                 (left, ..) => arithmetic::binary(left, op, right.constant()?)?,
             },
-            ExprKind::Subscript { value, slice, ctx: Usage::Load } => arithmetic::item(value.constant()?, slice.constant()?)?,
+            ExprKind::Subscript { value, slice, ctx: Usage::Load } => {
+                arithmetic::item(value.constant()?, slice.constant()?)?
+            }
             ExprKind::Tuple { elts, ctx: Usage::Load } => Constant::Tuple(constants(elts)?),
             ExprKind::Name { id: "__debug__", ctx: Usage::Load } => Constant::Bool(self.optimize == 0),
             ExprKind::Compare { ops: [.., Comparison::In | Comparison::NotIn], comparators: [.., last], .. } => {
@@ -124,7 +128,9 @@ impl<'a> Folder<'a> {
 
     fn field(&self, format: &mut &[u8], value: &'a Expr<'a>) -> OptExpr<'a> {
         let mut take = |wanted: &[u8], limit: usize| {
-            format.split_off(..format.iter().take(limit).take_while(|byte| wanted.contains(byte)).count()).unwrap_or_default()
+            format
+                .split_off(..format.iter().take(limit).take_while(|byte| wanted.contains(byte)).count())
+                .unwrap_or_default()
         };
         let number = |digits: &[u8]| digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'));
         let (flags, width) = (take(b"-+ #0", usize::MAX), take(b"0123456789", 2));

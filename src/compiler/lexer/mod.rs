@@ -141,9 +141,19 @@ impl<'s> Lexer<'s> {
     }
 
     fn token(&self, kind: Kind) -> Token {
-        let at =
-            Position { line: self.start_line, end_line: self.line(), column: self.start_column, end_column: self.column() };
-        Token { kind, level: self.state.brackets.len() as u8, start: self.start as u32, end: self.state.position as u32, at }
+        let at = Position {
+            line: self.start_line,
+            end_line: self.line(),
+            column: self.start_column,
+            end_column: self.column(),
+        };
+        Token {
+            kind,
+            level: self.state.brackets.len() as u8,
+            start: self.start as u32,
+            end: self.state.position as u32,
+            at,
+        }
     }
 
     fn textless(&mut self, kind: Kind) -> Token {
@@ -190,7 +200,8 @@ impl<'s> Lexer<'s> {
     }
 
     fn unexpected_end(&self) -> LexError {
-        let plain = || self.layout_error(ErrorKind::Syntax, self.state.position, -1, "unexpected EOF while parsing").error;
+        let plain =
+            || self.layout_error(ErrorKind::Syntax, self.state.position, -1, "unexpected EOF while parsing").error;
         LexError { error: self.unclosed_bracket().unwrap_or_else(plain), severity: Severity::Layout, incomplete: true }
     }
 
@@ -255,7 +266,12 @@ impl<'s> Lexer<'s> {
             narrow == current(&self.state).1
         };
         if !consistent {
-            return Err(self.layout_error(ErrorKind::Tab, line_end, 0, "inconsistent use of tabs and spaces in indentation"));
+            return Err(self.layout_error(
+                ErrorKind::Tab,
+                line_end,
+                0,
+                "inconsistent use of tabs and spaces in indentation",
+            ));
         }
         Ok(())
     }
@@ -284,7 +300,11 @@ impl<'s> Lexer<'s> {
                 return Ok(token);
             }
             if self.at_end() {
-                return if self.state.brackets.is_empty() { Ok(self.textless(Kind::End)) } else { Err(self.unexpected_end()) };
+                return if self.state.brackets.is_empty() {
+                    Ok(self.textless(Kind::End))
+                } else {
+                    Err(self.unexpected_end())
+                };
             }
             let byte = self.peek(0);
             match CLASSES[byte as usize] {
@@ -323,7 +343,9 @@ impl<'s> Lexer<'s> {
         let Some(text) = typed.map(<[u8]>::trim_ascii_start) else {
             return self.state.keep_trivia.then(|| self.token(Kind::Comment));
         };
-        let tag = text.strip_prefix(b"ignore").filter(|tag| tag.first().is_none_or(|&byte| byte == b'_' || !continues_name(byte)));
+        let tag = text
+            .strip_prefix(b"ignore")
+            .filter(|tag| tag.first().is_none_or(|&byte| byte == b'_' || !continues_name(byte)));
         self.start = self.state.position - tag.unwrap_or(text).len();
         self.start_column = (self.start - self.state.line_start) as i32;
         // A type comment on a line of its own is followed by a `Newline`, which the grammar expects.
@@ -415,7 +437,9 @@ impl<'s> Lexer<'s> {
             Some(open) => {
                 let place = if open.line == self.line() { String::new() } else { format!(" on line {}", open.line) };
                 let opening = open.symbol as char;
-                return self.fail(format!("closing parenthesis '{closing}' does not match opening parenthesis '{opening}'{place}"));
+                return self.fail(format!(
+                    "closing parenthesis '{closing}' does not match opening parenthesis '{opening}'{place}"
+                ));
             }
         }
         if self.state.fstrings.last_mut().is_some_and(|fstring| !fstring.close_bracket(symbol)) {

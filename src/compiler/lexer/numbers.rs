@@ -44,8 +44,12 @@ impl Lexer<'_> {
         }
         let whole = &self.source[self.start..self.state.position];
         let zeros = whole.iter().take_while(|byte| matches!(byte, b'0' | b'_')).count();
-        if (1..whole.len()).contains(&zeros) && !matches!(self.peek(0), b'.' | b'e' | b'E' | b'j' | b'J') && !self.state.keep_trivia {
-            let message = "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers";
+        if (1..whole.len()).contains(&zeros)
+            && !matches!(self.peek(0), b'.' | b'e' | b'E' | b'j' | b'J')
+            && !self.state.keep_trivia
+        {
+            let message =
+                "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers";
             let mut failure = self.error_before(self.start + 1, message);
             failure.error.at.end_column += zeros as i32;
             return Err(failure);

@@ -153,7 +153,13 @@ impl Lexer<'_> {
             let (byte, next) = (self.peek(0), self.peek(1));
             let line_ends = byte == b'\n' && fstring.quotes == 1;
             if self.at_end() || (line_ends && !fstring.in_format_spec) {
-                return Err(self.unterminated("f-string", fstring.quotes, fstring.line, fstring.line_start, fstring.start));
+                return Err(self.unterminated(
+                    "f-string",
+                    fstring.quotes,
+                    fstring.line,
+                    fstring.line_start,
+                    fstring.start,
+                ));
             }
             match byte {
                 b'}' if in_character_name => {

@@ -10,7 +10,9 @@ use crate::compiler::ast::*;
 pub(super) fn invalid_target<'a>(expr: &'a Expr<'a>, usage: Usage) -> OptExpr<'a> {
     match expr.kind() {
         ExprKind::Name { .. } | ExprKind::Attribute { .. } | ExprKind::Subscript { .. } => None,
-        ExprKind::List { elts, .. } | ExprKind::Tuple { elts, .. } => elts.iter().find_map(|item| invalid_target(item, usage)),
+        ExprKind::List { elts, .. } | ExprKind::Tuple { elts, .. } => {
+            elts.iter().find_map(|item| invalid_target(item, usage))
+        }
         ExprKind::Starred { value, .. } if usage == Usage::Store => invalid_target(value, usage),
         _ => Some(expr),
     }
@@ -49,7 +51,9 @@ impl<'a> Parser<'a> {
     pub(super) fn atom(&mut self) -> ParsedExpr<'a> {
         let start = self.here();
         let value = match self.peek() {
-            Kind::Name => return Ok(Expr::new(self.context, start, ExprKind::Name { id: self.name()?, ctx: Usage::Load })),
+            Kind::Name => {
+                return Ok(Expr::new(self.context, start, ExprKind::Name { id: self.name()?, ctx: Usage::Load }));
+            }
             Kind::Number => return self.number(),
             Kind::String | Kind::FStringStart => return self.strings(),
             Kind::LeftParen => return self.parenthesized(),
@@ -226,7 +230,9 @@ impl<'a> Parser<'a> {
                 let starred = self.starred(Self::bitwise_or)?;
                 self.fail_from(starred.at, "cannot use a starred expression in a dictionary value")
             }
-            Kind::RightBrace | Kind::Comma => self.mistake(colon.at, "expression expected after dictionary key and ':'"),
+            Kind::RightBrace | Kind::Comma => {
+                self.mistake(colon.at, "expression expected after dictionary key and ':'")
+            }
             _ => self.expression(),
         }
     }

@@ -99,7 +99,8 @@ impl<'a> Parser<'a> {
         let start = self.advance().at;
         let (target, iter) = (self.loop_targets()?, self.star_expressions()?);
         self.colon()?;
-        let (type_comment, body, orelse) = (self.type_comment(), self.block(start, "'for' statement")?, self.else_block()?);
+        let (type_comment, body, orelse) =
+            (self.type_comment(), self.block(start, "'for' statement")?, self.else_block()?);
         if !is_async {
             return Ok(StmtKind::For { target, iter, body, orelse, type_comment });
         }
@@ -151,7 +152,8 @@ impl<'a> Parser<'a> {
             handlers.push(self.handler(&mut star)?);
         }
         let orelse = if handlers.is_empty() { &[] } else { self.else_block()? };
-        let (handlers, finalbody) = (self.context.slice(&handlers), self.keyword_block(Kind::Finally, "'finally' statement")?);
+        let (handlers, finalbody) =
+            (self.context.slice(&handlers), self.keyword_block(Kind::Finally, "'finally' statement")?);
         match star {
             None if finalbody.is_empty() => Err(Stop::NoMatch),
             None | Some(false) => Ok(StmtKind::Try { body, handlers, orelse, finalbody }),

@@ -126,7 +126,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn star_expressions(&mut self) -> ParsedExpr<'a> {
-        self.tuple_or_single(|parser| if parser.at(Kind::Star) { parser.starred(Self::bitwise_or) } else { parser.expression() })
+        self.tuple_or_single(
+            |parser| if parser.at(Kind::Star) { parser.starred(Self::bitwise_or) } else { parser.expression() },
+        )
     }
 
     pub(super) fn star_named_expression(&mut self) -> ParsedExpr<'a> {
@@ -258,7 +260,9 @@ impl<'a> Parser<'a> {
             Infix::Boolean(op) => {
                 let (keyword, mut values) = (self.advance().kind, List::new());
                 values.extend([left, self.operation(row.right)?]);
-                while let Some(value) = self.attempt(|parser| parser.expect(keyword).and_then(|_| parser.operation(row.right)))? {
+                while let Some(value) =
+                    self.attempt(|parser| parser.expect(keyword).and_then(|_| parser.operation(row.right)))?
+                {
                     values.push(value);
                 }
                 ExprKind::BoolOp { op, values: self.context.slice(&values) }
@@ -284,11 +288,13 @@ impl<'a> Parser<'a> {
         match op {
             Comparison::NotIn => drop(self.expect(Kind::In)?),
             Comparison::Is if self.eat(Kind::Not) => op = Comparison::IsNot,
-            Comparison::NotEq => match (self.options.futures.contains(CodeFlags::FUTURE_BARRY_AS_BDFL), self.text(token)) {
-                (true, "!=") => return self.fail_at_furthest("with Barry as BDFL, use '<>' instead of '!='"),
-                (false, "<>") => return Err(Stop::NoMatch),
-                _ => {}
-            },
+            Comparison::NotEq => {
+                match (self.options.futures.contains(CodeFlags::FUTURE_BARRY_AS_BDFL), self.text(token)) {
+                    (true, "!=") => return self.fail_at_furthest("with Barry as BDFL, use '<>' instead of '!='"),
+                    (false, "<>") => return Err(Stop::NoMatch),
+                    _ => {}
+                }
+            }
             _ => {}
         }
         Ok((op, self.bitwise_or()?))
@@ -328,7 +334,8 @@ impl<'a> Parser<'a> {
             _ => {
                 let mut slice = self.tuple_or_single(Self::slice)?;
                 if slice.is_starred() {
-                    slice = self.node(slice.at, ExprKind::Tuple { elts: self.context.slice(&[slice]), ctx: Usage::Load });
+                    slice =
+                        self.node(slice.at, ExprKind::Tuple { elts: self.context.slice(&[slice]), ctx: Usage::Load });
                 }
                 self.expect(Kind::RightBracket)?;
                 Ok(ExprKind::Subscript { value, slice, ctx: Usage::Load })

@@ -37,7 +37,8 @@ impl<'a> Parser<'a> {
         let mut text = Cow::Borrowed(self.text(token));
         if text.contains('_') {
             if self.options.feature_version < 6 {
-                return self.fail_at_furthest("Underscores in numeric literals are only supported in Python 3.6 and greater");
+                return self
+                    .fail_at_furthest("Underscores in numeric literals are only supported in Python 3.6 and greater");
             }
             text = Cow::Owned(text.replace('_', ""));
         }
@@ -46,7 +47,9 @@ impl<'a> Parser<'a> {
             [b'0', b'x' | b'X', ..] => (16, &text[2..]),
             [b'0', b'o' | b'O', ..] => (8, &text[2..]),
             [b'0', b'b' | b'B', ..] => (2, &text[2..]),
-            [.., b'j' | b'J'] => return Ok(self.constant(token.at, Constant::Complex(0.0, float(&text[..text.len() - 1])?))),
+            [.., b'j' | b'J'] => {
+                return Ok(self.constant(token.at, Constant::Complex(0.0, float(&text[..text.len() - 1])?)));
+            }
             digits if digits.iter().all(u8::is_ascii_digit) => (10, &text[..]),
             _ => return Ok(self.constant(token.at, Constant::Float(float(&text)?))),
         };
@@ -86,7 +89,14 @@ impl<'a> Parser<'a> {
     }
 
     /// `content` starts `skip` bytes into `token`.
-    pub(super) fn unescape(&mut self, token: Token, skip: usize, content: &[u8], bytes: bool, value: &mut Vec<u8>) -> Parsed<()> {
+    pub(super) fn unescape(
+        &mut self,
+        token: Token,
+        skip: usize,
+        content: &[u8],
+        bytes: bool,
+        value: &mut Vec<u8>,
+    ) -> Parsed<()> {
         let mut next = 0;
         while let Some(distance) = memchr::memchr(b'\\', &content[next..]) {
             let start = next + distance;
@@ -121,21 +131,31 @@ impl<'a> Parser<'a> {
                     }
                 }
                 b'N' if !bytes => self.named_character(content, &mut next),
-                _ => Ok(simple_escape(letter).unwrap_or_else(|| {
-                    next -= 1;
-                    if letter.is_ascii() && !(token.kind == Kind::FStringMiddle && b"{}".contains(&letter)) {
-                        self.warn_escape(token, skip + start, format!("invalid escape sequence '\\{}'", letter as char));
-                    }
-                    b'\\'
-                }).into()),
+                _ => Ok(simple_escape(letter)
+                    .unwrap_or_else(|| {
+                        next -= 1;
+                        if letter.is_ascii() && !(token.kind == Kind::FStringMiddle && b"{}".contains(&letter)) {
+                            self.warn_escape(
+                                token,
+                                skip + start,
+                                format!("invalid escape sequence '\\{}'", letter as char),
+                            );
+                        }
+                        b'\\'
+                    })
+                    .into()),
             };
             match point {
                 Ok(point) if bytes => value.push(point as u8),
                 Ok(point) => push_code_point(value, point),
-                Err(_) if bytes => return self.fail_at_furthest(format!("(value error) invalid \\x escape at position {start}")),
+                Err(_) if bytes => {
+                    return self.fail_at_furthest(format!("(value error) invalid \\x escape at position {start}"));
+                }
                 Err(reason) => {
                     let place = format!("position {start}-{}", next - 1);
-                    return self.fail_at_furthest(format!("(unicode error) 'unicodeescape' codec can't decode bytes in {place}: {reason}"));
+                    return self.fail_at_furthest(format!(
+                        "(unicode error) 'unicodeescape' codec can't decode bytes in {place}: {reason}"
+                    ));
                 }
             }
         }
@@ -161,7 +181,8 @@ impl<'a> Parser<'a> {
         }
         let before = &self.text(token).as_bytes()[..offset];
         let line = token.at.line + memchr::memchr_iter(b'\n', before).count() as i32;
-        let column = memchr::memrchr(b'\n', before).map_or(token.at.column + offset as i32, |newline| (offset - newline - 1) as i32);
+        let column = memchr::memrchr(b'\n', before)
+            .map_or(token.at.column + offset as i32, |newline| (offset - newline - 1) as i32);
         self.context.warn(self.error_over(Position { line, end_line: line, column, end_column: column + 1 }, message));
     }
 }

@@ -77,7 +77,10 @@ impl<'a> Parser<'a> {
         let is_display = matches!(opening, Kind::LeftBracket | Kind::LeftParen)
             && self.attempt(Self::atom)?.is_some_and(|atom| {
                 atom.at.column == self.tokens[first].at.column
-                    && matches!(atom.kind(), ExprKind::List { .. } | ExprKind::Tuple { .. } | ExprKind::GeneratorExp { .. })
+                    && matches!(
+                        atom.kind(),
+                        ExprKind::List { .. } | ExprKind::Tuple { .. } | ExprKind::GeneratorExp { .. }
+                    )
             });
         if is_display || matches!(opening, Kind::True | Kind::False | Kind::None) {
             return Ok(());
@@ -93,7 +96,10 @@ impl<'a> Parser<'a> {
         if is_name {
             return self.fail(target.at.to(value.at), MEANT_COMPARISON);
         }
-        self.fail(target.at, format!("cannot assign to {} here. Maybe you meant '==' instead of '='?", target.description()))
+        self.fail(
+            target.at,
+            format!("cannot assign to {} here. Maybe you meant '==' instead of '='?", target.description()),
+        )
     }
 
     pub(super) fn mistaken_starred_group(&mut self) -> Parsed<()> {

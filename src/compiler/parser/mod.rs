@@ -333,7 +333,8 @@ impl<'a> Parser<'a> {
     #[inline]
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_DEPTH || self.context.stack_is_low() {
-            return self.stop(Error::new(ErrorKind::Memory, "Parser stack overflowed - Python source too complex to parse"));
+            return self
+                .stop(Error::new(ErrorKind::Memory, "Parser stack overflowed - Python source too complex to parse"));
         }
         self.depth += 1;
         let outcome = rule(self);
@@ -360,7 +361,8 @@ impl<'a> Parser<'a> {
         let line = self.source.split_inclusive('\n').nth((at.line - 1).max(0) as usize).unwrap_or("");
         let characters = |column: i32| {
             let bytes = (column.max(0) as usize).min(line.len() + 1);
-            (line.char_indices().take_while(|&(index, _)| index < bytes).count() + usize::from(bytes > line.len())) as i32
+            (line.char_indices().take_while(|&(index, _)| index < bytes).count() + usize::from(bytes > line.len()))
+                as i32
         };
         (error.at.column, error.at.end_column) = (characters(error.at.column), characters(error.at.end_column));
         let is_current = self.options.script || at.line >= self.tokens[self.furthest].at.end_line;

@@ -35,7 +35,9 @@ impl<'a> Parser<'a> {
                     self.advance();
                     seen.kwarg = Some(self.variadic_parameter(closing, "var-keyword")?);
                 }
-                Kind::LeftParen if self.diagnosing && seen.defaults.is_empty() && seen.positional_only.is_none() && !seen.star => {
+                Kind::LeftParen
+                    if self.diagnosing && seen.defaults.is_empty() && seen.positional_only.is_none() && !seen.star =>
+                {
                     self.advance();
                     while self.attempt(|parser| parser.parameter(closing, false))?.is_some() && self.eat(Kind::Comma) {}
                     let end = self.expect(Kind::RightParen)?.at;
@@ -71,7 +73,11 @@ impl<'a> Parser<'a> {
     /// The comma after a parameter, which the last one may lack, and its type comment.
     fn end_parameter(&mut self, parameter: Arg<'a>, closing: Kind) -> Parsed<&'a Arg<'a>> {
         let (comma, type_comment) = (self.eat(Kind::Comma), self.type_comment());
-        if comma || self.at(closing) { Ok(self.context.alloc(Arg { type_comment, ..parameter })) } else { Err(Stop::NoMatch) }
+        if comma || self.at(closing) {
+            Ok(self.context.alloc(Arg { type_comment, ..parameter }))
+        } else {
+            Err(Stop::NoMatch)
+        }
     }
 
     fn named_parameter(&mut self, seen: &mut Seen<'a>, closing: Kind) -> Parsed<()> {
@@ -158,7 +164,8 @@ impl<'a> Parser<'a> {
 
     fn type_parameter(&mut self) -> Parsed<&'a TypeParam<'a>> {
         let start = self.here();
-        let prefix = if matches!(self.peek(), Kind::Star | Kind::DoubleStar) { self.advance().kind } else { Kind::Name };
+        let prefix =
+            if matches!(self.peek(), Kind::Star | Kind::DoubleStar) { self.advance().kind } else { Kind::Name };
         let (name, colon) = (self.name()?, self.here());
         let bound = self.after(Kind::Colon, Self::expression)?;
         let (kind, noun) = match prefix {

@@ -141,7 +141,8 @@ impl<'a> Parser<'a> {
         }
         let (start, negative) = (self.here(), self.eat(Kind::Minus));
         let operand = self.number()?;
-        let left = if negative { self.node(start, ExprKind::UnaryOp { op: UnaryOperator::USub, operand }) } else { operand };
+        let left =
+            if negative { self.node(start, ExprKind::UnaryOp { op: UnaryOperator::USub, operand }) } else { operand };
         let op = match self.peek() {
             Kind::Plus => Operator::Add,
             Kind::Minus => Operator::Sub,
@@ -202,7 +203,8 @@ impl<'a> Parser<'a> {
         }
         self.expect(Kind::RightParen)?;
         let context = self.context;
-        let (patterns, kwd_attrs, kwd_patterns) = (context.slice(&patterns), context.slice(&names), context.slice(&named));
+        let (patterns, kwd_attrs, kwd_patterns) =
+            (context.slice(&patterns), context.slice(&names), context.slice(&named));
         Ok(PatternKind::MatchClass { cls, patterns, kwd_attrs, kwd_patterns })
     }
 }

@@ -58,7 +58,9 @@ impl<'a> Parser<'a> {
             Kind::Return => StmtKind::Return { value: self.attempt(Self::star_expressions)? },
             Kind::Global => StmtKind::Global { names: self.separated(Self::name)? },
             Kind::Nonlocal => StmtKind::Nonlocal { names: self.separated(Self::name)? },
-            Kind::Assert => StmtKind::Assert { test: self.expression()?, msg: self.after(Kind::Comma, Self::expression)? },
+            Kind::Assert => {
+                StmtKind::Assert { test: self.expression()?, msg: self.after(Kind::Comma, Self::expression)? }
+            }
             Kind::Raise => {
                 let exc = self.attempt(Self::expression)?;
                 let cause = if exc.is_some() { self.after(Kind::From, Self::expression)? } else { None };
@@ -74,7 +76,10 @@ impl<'a> Parser<'a> {
                 }
                 let statement = self.attempt(Self::assignment_or_expression)?;
                 let ends = |parser: &mut Self| matches!(parser.peek(), Kind::Newline | Kind::Semicolon);
-                if self.diagnosing && matches!(statement, None | Some(StmtKind::Expr { .. })) && !(statement.is_some() && ends(self)) {
+                if self.diagnosing
+                    && matches!(statement, None | Some(StmtKind::Expr { .. }))
+                    && !(statement.is_some() && ends(self))
+                {
                     self.diagnose_from(first, Self::mistaken_assignment)?;
                 }
                 statement.ok_or(Stop::NoMatch)?
@@ -85,12 +90,16 @@ impl<'a> Parser<'a> {
     fn assignment_or_expression(&mut self) -> Parsed<StmtKind<'a>> {
         let opening = self.peek();
         let mut value = self.yield_or_star_expressions()?;
-        let single = matches!(value.kind(), ExprKind::Name { .. } | ExprKind::Attribute { .. } | ExprKind::Subscript { .. });
+        let single =
+            matches!(value.kind(), ExprKind::Name { .. } | ExprKind::Attribute { .. } | ExprKind::Subscript { .. });
         if single && self.eat(Kind::Colon) {
             let (target, annotation) = (into_target(value, Usage::Store)?, self.expression()?);
             let value = self.after(Kind::Equal, Self::yield_or_star_expressions)?;
             let simple = opening == Kind::Name && target.name().is_some();
-            self.require_version(6, if simple { "Variable annotation syntax is" } else { "Variable annotations syntax is" })?;
+            self.require_version(
+                6,
+                if simple { "Variable annotation syntax is" } else { "Variable annotations syntax is" },
+            )?;
             return Ok(StmtKind::AnnAssign { target, annotation, value, simple: simple.into() });
         }
         if let Some(op) = augmented_operator(self.peek()).filter(|_| single) {
@@ -119,7 +128,9 @@ impl<'a> Parser<'a> {
     }
 
     fn delete(&mut self) -> Parsed<StmtKind<'a>> {
-        self.diagnose(|parser| parser.star_expressions().and_then(|targets| parser.reject_target(targets, Usage::Del)))?;
+        self.diagnose(|parser| {
+            parser.star_expressions().and_then(|targets| parser.reject_target(targets, Usage::Del))
+        })?;
         let targets = self.separated(|parser| into_target(parser.primary()?, Usage::Del))?;
         self.eat(Kind::Comma);
         Ok(StmtKind::Delete { targets })
@@ -147,7 +158,10 @@ impl<'a> Parser<'a> {
             let (start, name) = (parser.here(), parser.dotted_name()?);
             parser.alias(start, name)
         })?;
-        if self.diagnosing && names.iter().all(|alias| alias.asname.is_none()) && self.after(Kind::From, Self::dotted_name)?.is_some() {
+        if self.diagnosing
+            && names.iter().all(|alias| alias.asname.is_none())
+            && self.after(Kind::From, Self::dotted_name)?.is_some()
+        {
             return self.fail_from(self.tokens[keyword].at, "Did you mean to use 'from ... import ...' instead?");
         }
         Ok(StmtKind::Import { names })

@@ -100,7 +100,8 @@ impl<'a> Parser<'a> {
         let (opening, start) = (self.next, self.advance().at);
         if ENDINGS.contains(&self.peek()) {
             let token = self.advance();
-            return self.mistake(token.at, format!("f-string: valid expression required before '{}'", self.text(token)));
+            return self
+                .mistake(token.at, format!("f-string: valid expression required before '{}'", self.text(token)));
         }
         let Some(value) = self.attempt(Self::yield_or_star_expressions)? else {
             return self.expect_in_field(&[], "a valid expression after '{'");
@@ -139,7 +140,12 @@ impl<'a> Parser<'a> {
             }
         }
         let (first, after) = (self.tokens[opening].at, self.tokens[self.next].at);
-        parts.cover(Position { line: first.line, column: first.end_column, end_line: after.line, end_column: after.column });
+        parts.cover(Position {
+            line: first.line,
+            column: first.end_column,
+            end_line: after.line,
+            end_column: after.column,
+        });
     }
 
     fn conversion(&mut self) -> Parsed<Option<i32>> {
@@ -147,7 +153,9 @@ impl<'a> Parser<'a> {
         let at = self.here();
         let name = match self.peek() {
             Kind::Name => self.name()?,
-            Kind::Colon | Kind::RightBrace => return self.mistake(at, "f-string: conversion type must come right after the exclamanation mark"),
+            Kind::Colon | Kind::RightBrace => {
+                return self.mistake(at, "f-string: conversion type must come right after the exclamanation mark");
+            }
             _ => return self.mistake(at, "f-string: invalid conversion character"),
         };
         if (mark.at.line, mark.at.end_column) != (at.line, at.column) {

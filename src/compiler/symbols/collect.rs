@@ -20,7 +20,8 @@ struct Collector<'a> {
 
 pub fn collect<'a>(context: &'a Context, tree: &'a Mod<'a>, futures: CodeFlags) -> Result<Table<'a>> {
     let annotations_are_text = futures.contains(CodeFlags::FUTURE_ANNOTATIONS);
-    let mut collector = Collector { context, table: Table::default(), open: Vec::new(), class: None, annotations_are_text };
+    let mut collector =
+        Collector { context, table: Table::default(), open: Vec::new(), class: None, annotations_are_text };
     collector.table.scopes.push(Scope { name: "top", kind: ScopeKind::Module, ..Scope::default() });
     collector.table.by_node.insert(Key::of(tree), 0);
     collector.open.push(0);
@@ -46,7 +47,8 @@ impl<'a> Collector<'a> {
         let nested = parent.is_function() || parent.flags.contains(CodeFlags::NESTED);
         let flags = if nested { CodeFlags::NESTED } else { CodeFlags::empty() };
         let private_names = parent.private_names.clone().filter(|_| kind != ScopeKind::Class);
-        let scope = Scope { name, kind, at, flags, private_names, iterable_depth: parent.iterable_depth, ..Scope::default() };
+        let scope =
+            Scope { name, kind, at, flags, private_names, iterable_depth: parent.iterable_depth, ..Scope::default() };
         if kind != ScopeKind::Annotation {
             parent.children.push(index);
         }
@@ -120,9 +122,13 @@ impl<'a> Collector<'a> {
         for name in names {
             let message = match self.uses_in(self.index(), name) {
                 before if before.contains(Uses::PARAMETER) => format!("name '{name}' is parameter and {keyword}"),
-                before if before.contains(Uses::READ) => format!("name '{name}' is used prior to {keyword} declaration"),
+                before if before.contains(Uses::READ) => {
+                    format!("name '{name}' is used prior to {keyword} declaration")
+                }
                 before if before.contains(Uses::ANNOTATED) => format!("annotated name '{name}' can't be {keyword}"),
-                before if before.contains(Uses::ASSIGNED) => format!("name '{name}' is assigned to before {keyword} declaration"),
+                before if before.contains(Uses::ASSIGNED) => {
+                    format!("name '{name}' is assigned to before {keyword} declaration")
+                }
                 _ => {
                     self.declare(name, uses, at)?;
                     continue;
@@ -195,7 +201,8 @@ impl<'a> Collector<'a> {
             let (scope, uses) = (&self.table.scopes[index], self.uses_in(index, name));
             let place = match scope.kind {
                 _ if scope.comprehension.is_some() && uses.contains(Uses::ITERATION_VARIABLE | Uses::ASSIGNED) => {
-                    let message = format!("assignment expression cannot rebind comprehension iteration variable '{name}'");
+                    let message =
+                        format!("assignment expression cannot rebind comprehension iteration variable '{name}'");
                     return Err(Error::syntax(at, message));
                 }
                 _ if scope.comprehension.is_some() => continue,
@@ -210,7 +217,10 @@ impl<'a> Collector<'a> {
                 ScopeKind::TypeAlias => "in a type alias",
                 ScopeKind::TypeVarBound => "in a TypeVar bound",
             };
-            return Err(Error::syntax(at, format!("assignment expression within a comprehension cannot be used {place}")));
+            return Err(Error::syntax(
+                at,
+                format!("assignment expression within a comprehension cannot be used {place}"),
+            ));
         }
         Ok(())
     }
@@ -220,7 +230,13 @@ impl<'a> Collector<'a> {
         self.expr(iterable).map(|()| self.scope().iterable_depth -= 1)
     }
 
-    fn comprehension_scope(&mut self, node: &'a Expr<'a>, name: Name<'a>, loops: Generators<'a>, results: Exprs<'a>) -> Result {
+    fn comprehension_scope(
+        &mut self,
+        node: &'a Expr<'a>,
+        name: Name<'a>,
+        loops: Generators<'a>,
+        results: Exprs<'a>,
+    ) -> Result {
         self.iterable(loops[0].iter)?;
         self.enter(name, ScopeKind::Function, Key::of(node), node.at);
         self.scope().comprehension = Some(node.description());
@@ -314,7 +330,8 @@ impl<'a> Visitor<'a> for Collector<'a> {
                 self.annotation(Some(annotation))?;
                 value.accept(self)?;
             }
-            StmtKind::Try { body, handlers, orelse, finalbody } | StmtKind::TryStar { body, handlers, orelse, finalbody } => {
+            StmtKind::Try { body, handlers, orelse, finalbody }
+            | StmtKind::TryStar { body, handlers, orelse, finalbody } => {
                 body.accept(self)?;
                 handlers.accept(self)?;
                 orelse.accept(self)?;
@@ -335,13 +352,20 @@ impl<'a> Visitor<'a> for Collector<'a> {
         match node.kind() {
             ExprKind::Name { id, ctx: Usage::Load } => {
                 self.define(id, Uses::READ, at)?;
-                if id == "super" && self.scope().is_function() { self.define("__class__", Uses::READ, at) } else { Ok(()) }
+                if id == "super" && self.scope().is_function() {
+                    self.define("__class__", Uses::READ, at)
+                } else {
+                    Ok(())
+                }
             }
             ExprKind::Name { id, .. } => self.bind(Some(id), at),
             ExprKind::NamedExpr { target, value } => {
                 self.forbid_in_annotation("named expression", at)?;
                 if self.scope().iterable_depth > 0 {
-                    return Err(Error::syntax(at, "assignment expression cannot be used in a comprehension iterable expression"));
+                    return Err(Error::syntax(
+                        at,
+                        "assignment expression cannot be used in a comprehension iterable expression",
+                    ));
                 }
                 if let Some(name) = target.name().filter(|_| self.scope().comprehension.is_some()) {
                     self.bind_outside(name, target.at)?;
@@ -355,9 +379,15 @@ impl<'a> Visitor<'a> for Collector<'a> {
                 self.parameters(args)?;
                 self.expr(body).map(|()| self.leave())
             }
-            ExprKind::GeneratorExp { elt, generators } => self.comprehension_scope(node, "genexpr", generators, context.slice(&[elt])),
-            ExprKind::ListComp { elt, generators } => self.comprehension_scope(node, "listcomp", generators, context.slice(&[elt])),
-            ExprKind::SetComp { elt, generators } => self.comprehension_scope(node, "setcomp", generators, context.slice(&[elt])),
+            ExprKind::GeneratorExp { elt, generators } => {
+                self.comprehension_scope(node, "genexpr", generators, context.slice(&[elt]))
+            }
+            ExprKind::ListComp { elt, generators } => {
+                self.comprehension_scope(node, "listcomp", generators, context.slice(&[elt]))
+            }
+            ExprKind::SetComp { elt, generators } => {
+                self.comprehension_scope(node, "setcomp", generators, context.slice(&[elt]))
+            }
             ExprKind::DictComp { key, value, generators } => {
                 self.comprehension_scope(node, "dictcomp", generators, context.slice(&[value, key]))
             }
@@ -365,7 +395,9 @@ impl<'a> Visitor<'a> for Collector<'a> {
                 self.forbid_in_annotation("yield expression", at)?;
                 node.walk(self)?;
                 self.scope().flags |= CodeFlags::GENERATOR;
-                self.scope().comprehension.map_or(Ok(()), |noun| Err(Error::syntax(at, format!("'yield' inside {noun}"))))
+                self.scope()
+                    .comprehension
+                    .map_or(Ok(()), |noun| Err(Error::syntax(at, format!("'yield' inside {noun}"))))
             }
             ExprKind::Await { value } => {
                 self.forbid_in_annotation("await expression", at)?;
@@ -387,9 +419,9 @@ impl<'a> Visitor<'a> for Collector<'a> {
         self.context.descend()?;
         node.walk(self)?;
         match node.kind() {
-            PatternKind::MatchStar { name } | PatternKind::MatchAs { name, .. } | PatternKind::MatchMapping { rest: name, .. } => {
-                self.bind(name, node.at)
-            }
+            PatternKind::MatchStar { name }
+            | PatternKind::MatchAs { name, .. }
+            | PatternKind::MatchMapping { rest: name, .. } => self.bind(name, node.at),
             _ => Ok(()),
         }
     }

@@ -29,7 +29,13 @@ pub fn resolve(context: &Context, table: &mut Table) -> Result {
     resolve_scope(context, &mut table.scopes, 0, &Enclosing { bindings: HashMap::new(), outer: None }, None).map(drop)
 }
 
-fn home_of<'a>(scope: &Scope<'a>, name: Name<'a>, uses: Uses, outer: &Enclosing<'_, 'a>, class: Option<&Scope<'a>>) -> Result<Home> {
+fn home_of<'a>(
+    scope: &Scope<'a>,
+    name: Name<'a>,
+    uses: Uses,
+    outer: &Enclosing<'_, 'a>,
+    class: Option<&Scope<'a>>,
+) -> Result<Home> {
     let fail = |message| {
         let declaration = scope.declarations.iter().find(|declaration| declaration.0 == name);
         Err(Error::syntax(declaration.map_or(scope.at, |declaration| declaration.1), message))
@@ -43,7 +49,9 @@ fn home_of<'a>(scope: &Scope<'a>, name: Name<'a>, uses: Uses, outer: &Enclosing<
         match outer.binding(name) {
             None if scope.kind == ScopeKind::Module => fail("nonlocal declaration not allowed at module level".into()),
             None => fail(format!("no binding for nonlocal '{name}' found")),
-            Some(uses) if uses.contains(Uses::TYPE_PARAMETER) => fail(format!("nonlocal binding not allowed for type parameter '{name}'")),
+            Some(uses) if uses.contains(Uses::TYPE_PARAMETER) => {
+                fail(format!("nonlocal binding not allowed for type parameter '{name}'"))
+            }
             Some(_) => Ok(Home::Free),
         }
     } else if uses.intersects(Uses::BOUND) {
@@ -91,7 +99,10 @@ fn resolve_scope<'a>(
         core::mem::swap(&mut scope, &mut scopes[index]);
         let mut child_free = resolve_scope(context, scopes, child, &inner, visible_class)?;
         core::mem::swap(&mut scope, &mut scopes[index]);
-        if scopes[child].comprehension.is_some() && !scopes[child].flags.contains(CodeFlags::GENERATOR) && !scope.sees_class {
+        if scopes[child].comprehension.is_some()
+            && !scopes[child].flags.contains(CodeFlags::GENERATOR)
+            && !scope.sees_class
+        {
             scopes[child].inlined = true;
             inline(&mut scope, scopes, child, &mut child_free, &mut inlined_cells);
             children.extend(&scopes[child].children);
@@ -133,7 +144,8 @@ fn inline<'a>(scope: &mut Scope<'a>, scopes: &[Scope<'a>], child: usize, free: &
         if home == Home::Cell || uses.contains(Uses::INLINED_CELL) {
             cells.insert(name);
         }
-        let captured = || comprehension.children.iter().any(|&inner| scopes[inner].symbols.get(name).home == Home::Free);
+        let captured =
+            || comprehension.children.iter().any(|&inner| scopes[inner].symbols.get(name).home == Home::Free);
         if home == Home::Free && is_class && matches!(name, "__class__" | "__classdict__") {
             home = Home::Global;
             if !captured() {
@@ -142,7 +154,9 @@ fn inline<'a>(scope: &mut Scope<'a>, scopes: &[Scope<'a>], child: usize, free: &
         }
         match scope.symbols.find(name) {
             None => *scope.symbols.entry(name) = Symbol { uses, home },
-            Some(existing) if existing.uses.intersects(Uses::BOUND) && !is_class && !captured() => drop(free.remove(name)),
+            Some(existing) if existing.uses.intersects(Uses::BOUND) && !is_class && !captured() => {
+                drop(free.remove(name))
+            }
             Some(_) => {}
         }
     }
