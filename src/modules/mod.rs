@@ -1,8 +1,13 @@
 //! Native modules.
 
+pub mod codecs;
+pub mod math;
+
 use crate::object::ModuleDef;
 
 /// Every native module.
 #[rustfmt::skip]
 pub static NATIVE_MODULES: &[&ModuleDef] = &[
+    &math::DEF,
+    &codecs::DEF,
 ];

@@ -4,6 +4,7 @@ pub mod alloc;
 pub mod env;
 pub mod errno;
 pub mod fatal;
+pub mod gmp;
 pub mod io;
 mod memory;
 pub mod poll;

@@ -1,25 +1,33 @@
 //! The built-in types.
 
 pub mod builtin;
+pub mod bytearray;
 pub mod bytes;
 pub mod class;
 pub mod code;
+pub mod codecs;
+pub mod complex;
 pub mod dict;
 pub mod exceptions;
 pub mod float;
+pub mod format;
 pub mod int;
 pub mod iterators;
 pub mod list;
 pub mod mapping_proxy;
+pub mod memoryview;
 pub mod module;
 pub mod namespace;
 pub mod range;
 pub mod root;
+pub mod scalar;
 pub mod sequence;
 pub mod set;
 pub mod singletons;
 pub mod slice;
 pub mod str;
 pub mod struct_sequence;
+pub mod text;
 pub mod tuple;
+pub mod unicode;
 pub mod weakref;

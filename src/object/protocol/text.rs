@@ -67,6 +67,9 @@ impl Vm {
         if spec.is_empty() && (value.header().is_none() || value.exact::<Str>().is_some()) {
             return self.str(value);
         }
+        if let Some(write) = crate::types::format::writer_of(value) {
+            return crate::types::format::with(self, value, spec, write);
+        }
         match self.call_special(value, name!("__format__"), core::slice::from_ref(&spec.as_value()))? {
             Some(text) => text
                 .into_ref::<Str>()

@@ -13,9 +13,14 @@ payload! {
 
 impl Bytes {
     pub fn new(vm: &Vm, content: &[u8]) -> PyResult<Ref<Bytes>> {
-        static EMPTY: Lazy<Bytes> = Lazy::new();
+        /// Each single byte, and last the empty one.
+        static SHARED: [Lazy<Bytes>; 257] = [const { Lazy::new() }; 257];
         let make = || Bytes::build(vm, content.len(), |buffer| buffer.copy_from_slice(content));
-        if content.is_empty() { EMPTY.get_or_try(make).map(Bytes::to_ref) } else { make() }
+        match *content {
+            [] => SHARED[256].get_or_try(make).map(Bytes::to_ref),
+            [byte] => SHARED[usize::from(byte)].get_or_try(make).map(Bytes::to_ref),
+            _ => make(),
+        }
     }
 
     /// A bytes object that `fill` writes in place, all of it.

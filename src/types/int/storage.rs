@@ -13,7 +13,7 @@ payload! {
 }
 
 /// Any integer as a sign and a magnitude.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct IntView<'a> {
     pub negative: bool,
     single: u64,

@@ -1,7 +1,162 @@
-//! The `str` type.
+//! The `str` type. Most of its methods are in `types/text`.
 
-use crate::object::prelude::Str;
+use super::StrBuilder;
+use crate::object::prelude::*;
+use crate::types::format::template::{self, Source};
+use crate::types::format::{self, percent};
+use crate::types::text::{Shared, Text, iterator, sequence};
+use crate::types::unicode::{self, Property};
 
 native_type! {
-    pub static STR: Str = "str" { flags: BASE | MATCH_SELF, }
+    /// An immutable sequence of Unicode characters. str(object) describes an object, and str(bytes, encoding) decodes.
+    pub static STR: Str = "str" {
+        flags: BASE | MATCH_SELF,
+        members: [Str::METHODS, Str::TRANSLATION, Shared::SEARCH, Shared::SPLIT, Shared::EDIT, Shared::CASE, Shared::UNICODE_CASE],
+        slots: {
+            hash: |this: &Str, _| this.hash(),
+            compare: Str::compare,
+            iter: iterator::iterate,
+            len: |this: &Str, _| this.len(),
+            getitem: sequence::item,
+            contains: Text::contains,
+            repr: Str::repr,
+            str: Str::to_exact,
+            rem: Str::interpolate,
+            concat: Str::plus,
+            repeat: sequence::repeat,
+        }
+    }
+}
+
+impl Str {
+    fn compare(&self, _: &Vm, other: &Value, op: CompareOp) -> Value {
+        match (other.downcast::<Str>(), op) {
+            (None, _) => Value::NOT_IMPLEMENTED,
+            (Some(other), CompareOp::Eq | CompareOp::Ne) => (self.equals(other) == (op == CompareOp::Eq)).into(),
+            (Some(other), _) => op.holds(self.as_bytes().cmp(other.as_bytes())).into(),
+        }
+    }
+
+    fn plus(&self, vm: &Vm, other: &Value) -> PyResult<Ref<Str>> {
+        match other.downcast::<Str>() {
+            Some(other) => self.concat(vm, other),
+            None => raise!(vm, TypeError, "can only concatenate str (not \"{}\") to str", other.type_name()),
+        }
+    }
+
+    /// `template % values`.
+    pub fn interpolate(vm: &Vm, template: &Value, values: &Value) -> PyResult {
+        let Some(template) = template.downcast::<Str>() else { return Ok(Value::NOT_IMPLEMENTED) };
+        let mut out = StrBuilder::new();
+        percent::write(&mut out, vm, template.as_bytes(), values, true)?;
+        out.finish(vm).into_py(vm)
+    }
+
+    pub fn repr(&self, vm: &Vm) -> PyResult<Ref<Str>> {
+        let (mut out, mut rest) = (StrBuilder::new(), self.code_points());
+        let quote = choose_quote(rest.0);
+        out.push_ascii(&[quote]);
+        loop {
+            let plain = rest.0.iter().take_while(|&&byte| is_plain(byte, quote)).count();
+            out.push_ascii(rest.0.split_off(..plain).unwrap_or_default());
+            match rest.next() {
+                None => break,
+                Some(code @ 0x80..) if unicode::is(code, Property::PRINTABLE) => out.push_code_point(code),
+                Some(code) => out.push_escape(code),
+            }
+        }
+        out.push_ascii(&[quote]);
+        out.finish(vm)
+    }
+
+    pub fn is_identifier(&self) -> bool {
+        let mut characters = self.code_points().map(|code| char::from_u32(code).unwrap_or_default());
+        characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
+            && characters.all(unicode_ident::is_xid_continue)
+    }
+}
+
+/// The quote that `repr` puts around some text.
+pub fn choose_quote(text: &[u8]) -> u8 {
+    if text.contains(&b'\'') && !text.contains(&b'"') { b'"' } else { b'\'' }
+}
+
+/// Whether a byte stands for itself between these quotes.
+#[inline]
+pub fn is_plain(byte: u8, quote: u8) -> bool {
+    (b' '..=b'~').contains(&byte) && byte != quote && byte != b'\\'
+}
+
+methods! { impl Str as METHODS:
+    /// Describe an object, or decode bytes.
+    #[signature = "($type, /, object='', encoding=..., errors=...)"]
+    fn __new__(cls: &Type, vm: &Vm, object: Option<&Value>, encoding: Option<Name>, errors: Option<Name>) -> PyResult<Ref<Str>> {
+        let text = match object {
+            None => Str::empty(),
+            Some(object) if encoding.is_none() && errors.is_none() => vm.str(object)?,
+            Some(object) if object.is_a(&STR) => return raise!(vm, TypeError, "decoding str is not supported"),
+            Some(object) => match vm.buffer(object) {
+                Ok(bytes) => vm.decode(&bytes, encoding.map_or("utf-8", |name| name.0), errors.map(|name| name.0))?,
+                Err(_) => {
+                    return raise!(vm, TypeError, "decoding to str: need a bytes-like object, {} found", object.type_name());
+                }
+            },
+        };
+        if cls.is(&STR) { Ok(text) } else { text.copy_as(vm, cls) }
+    }
+
+    /// Return the string as bytes in an encoding.
+    #[signature = "($self, /, encoding='utf-8', errors='strict')"]
+    fn encode(&self, vm: &Vm, encoding: Option<Name>, errors: Option<Name>) -> PyResult<Ref<Bytes>> {
+        vm.encode(self, encoding.map_or("utf-8", |name| name.0), errors.map(|name| name.0))
+    }
+
+    /// Return the string with its {fields} filled in from the arguments.
+    #[signature = "($self, /, *args, **kwargs)"]
+    fn py_format(&self, vm: &Vm, args: Args) -> PyResult<Ref<Str>> {
+        template::render(vm, self, Source::Arguments(args))
+    }
+
+    /// Return the string with its {fields} filled in from a mapping.
+    #[signature = "($self, mapping, /)"]
+    fn format_map(&self, vm: &Vm, mapping: &Value) -> PyResult<Ref<Str>> {
+        template::render(vm, self, Source::Mapping(mapping))
+    }
+
+    /// Return whether the string has the form of a Python name.
+    #[signature = "($self, /)"]
+    fn isidentifier(&self, _vm: &Vm) -> bool {
+        self.is_identifier()
+    }
+
+    /// Format the string as the specification says.
+    #[signature = "($self, format_spec, /)"]
+    fn __format__(this: &Value, vm: &Vm, spec: &Str) -> PyResult<Ref<Str>> {
+        format::with(vm, this, spec, format::write_str)
+    }
+
+    /// Return the arguments that rebuild the string.
+    #[signature = "($self, /)"]
+    fn __getnewargs__(&self, vm: &Vm) -> (PyResult<Ref<Str>>,) {
+        (self.copy_as(vm, &STR),)
+    }
+
+    /// Return the size in memory, in bytes.
+    #[signature = "($self, /)"]
+    fn __sizeof__(&self, _vm: &Vm) -> usize {
+        size_of::<Str>() + self.as_bytes().len()
+    }
+}
+
+/// A parameter that names something, such as an encoding: a string with no surrogate and no NUL.
+#[derive(Clone, Copy)]
+pub struct Name<'a>(pub &'a str);
+
+impl<'a> FromValue<'a> for Name<'a> {
+    fn from_value(vm: &Vm, value: &'a Value, argument: Argument) -> PyResult<Self> {
+        match <&str>::from_value(vm, value, argument)? {
+            name if name.contains('\0') => raise!(vm, ValueError, "embedded null character"),
+            name => Ok(Name(name)),
+        }
+    }
 }

@@ -1,11 +1,12 @@
 //! `str`.
 
-mod class;
-mod storage;
-
-pub use class::STR;
-pub use storage::*;
 mod builder;
+mod class;
 mod intern;
+mod storage;
+mod translate;
+
 pub use builder::StrBuilder;
+pub use class::{Name, STR, choose_quote, is_plain};
 pub use intern::{hash_bytes, set_hash_key};
+pub use storage::*;

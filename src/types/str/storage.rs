@@ -30,6 +30,7 @@ fn tail_size(byte_len: usize, len: usize) -> usize {
 }
 
 impl StrData {
+    #[allow(clippy::box_collection)] // It must fit one word.
     fn index_word(&self) -> *mut Option<Box<Vec<usize>>> {
         (self as *const StrData as usize + size_of::<StrData>() + self.byte_len.next_multiple_of(8)) as *mut _
     }

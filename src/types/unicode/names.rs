@@ -1,0 +1,12 @@
+//! The names of characters.
+
+use alloc::string::{String, ToString};
+
+pub fn name(code: u32) -> Option<String> {
+    Some(unicode_names2::name(char::from_u32(code)?)?.to_string())
+}
+
+/// The character with a name or an alias, in either case.
+pub fn character(name: &str) -> Option<u32> {
+    unicode_names2::character(name).map(u32::from)
+}
