@@ -160,3 +160,20 @@ impl<'a> FromValue<'a> for Name<'a> {
         }
     }
 }
+
+/// A parameter that takes a string of one character.
+#[derive(Clone, Copy)]
+pub struct Character(pub u32);
+
+impl FromValue<'_> for Character {
+    fn from_value(vm: &Vm, value: &Value, argument: Argument) -> PyResult<Character> {
+        value.as_character().map(Character).ok_or_else(|| argument.mismatch(vm, "a unicode character", value))
+    }
+}
+
+impl Value {
+    /// The code point of a string of one character.
+    pub fn as_character(&self) -> Option<u32> {
+        self.downcast::<Str>().filter(|text| text.len() == 1)?.code_points().next()
+    }
+}

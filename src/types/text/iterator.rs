@@ -85,7 +85,7 @@ methods! { impl TextIterator as METHODS:
     /// Return how to rebuild the iterator.
     #[signature = "($self, /)"]
     fn __reduce__(&self, vm: &Vm) -> PyResult {
-        let iter = vm.get_item(&vm.builtins().as_value(), &name!("iter").as_value())?;
+        let iter = crate::types::iterators::rebuilder(vm, name!("iter"))?;
         let source = self.source.get();
         match TextIterator::text(vm, &source)? {
             Some(text) => (iter, (&source,), text.position_of(self.offset.get())).into_py(vm),
