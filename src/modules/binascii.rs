@@ -73,7 +73,7 @@ fn padded(chunk: &[u8]) -> [u8; 3] {
 fn hex_pair(high: u8, low: u8) -> Option<u8> {
     static VALUES: [u8; 256] = values_of(HEX_DIGITS);
     let [high, low] = [high, low].map(|digit| VALUES[usize::from(digit.to_ascii_lowercase())]);
-    (high | low < 16).then(|| high << 4 | low)
+    (high | low < 16).then_some(high << 4 | low)
 }
 
 fn decode_base64(vm: &Vm, mut rest: &[u8], strict: bool) -> PyResult<Vec<u8>> {
@@ -111,7 +111,9 @@ fn decode_base64(vm: &Vm, mut rest: &[u8], strict: bool) -> PyResult<Vec<u8>> {
         (0, _) => Ok(out),
         (1, count) => fail(
             vm,
-            &format!("Invalid base64-encoded string: number of data characters ({count}) cannot be 1 more than a multiple of 4"),
+            &format!(
+                "Invalid base64-encoded string: number of data characters ({count}) cannot be 1 more than a multiple of 4"
+            ),
         ),
         _ => fail(vm, "Incorrect padding"),
     }
@@ -121,7 +123,9 @@ fn encode_quoted(vm: &Vm, data: &[u8], quote_tabs: bool, is_text: bool, is_heade
     const WIDTH: usize = 76;
     let has_crlf = memchr::memchr(b'\n', data).is_some_and(|at| data[..at].ends_with(b"\r"));
     let newline = &b"\r\n"[usize::from(!has_crlf)..];
-    let escape = |byte: u8| [b'=', HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]].map(|b| b.to_ascii_uppercase());
+    let escape = |byte: u8| {
+        [b'=', HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]].map(|b| b.to_ascii_uppercase())
+    };
     let (mut out, mut column) = (try_vec::<u8>(vm, data.len() * 5)?, 0);
     for (at, &byte) in data.iter().enumerate() {
         let next = data.get(at + 1).copied();
@@ -145,7 +149,11 @@ fn encode_quoted(vm: &Vm, data: &[u8], quote_tabs: bool, is_text: bool, is_heade
             column = 0;
         }
         column += size;
-        if must_escape { out.extend(escape(byte)) } else { out.push(if is_header && byte == b' ' { b'_' } else { byte }) }
+        if must_escape {
+            out.extend(escape(byte))
+        } else {
+            out.push(if is_header && byte == b' ' { b'_' } else { byte })
+        }
     }
     Ok(out)
 }

@@ -54,7 +54,9 @@ fn square_root(w: Z) -> Z {
         (_, INF) => return z(INF, w.im),
         (0.0, 0.0) => return z(0.0, w.im),
         (INF, _) if y.is_nan() => return if w.re > 0.0 { z(INF, NAN) } else { z(NAN, INF) },
-        _ if x.max(y) < f64::MIN_POSITIVE => scalbn(arithmetic::sqrt(scalbn(x, 53) + hypot(scalbn(x, 53), scalbn(y, 53))), -27),
+        _ if x.max(y) < f64::MIN_POSITIVE => {
+            scalbn(arithmetic::sqrt(scalbn(x, 53) + hypot(scalbn(x, 53), scalbn(y, 53))), -27)
+        }
         _ => 2.0 * arithmetic::sqrt(x / 8.0 + hypot(x / 8.0, y / 8.0)),
     };
     let smaller = y / (2.0 * larger);
@@ -129,10 +131,16 @@ fn hyperbolic_tangent(w: Z) -> Z {
 
 fn arc_cosine(w: Z) -> Z {
     if is_large(w) {
-        return z(atan2(w.im.abs(), w.re), if w.im.is_nan() { ln_of_double(w) } else { ln_of_double(w).copysign(-w.im) });
+        return z(
+            atan2(w.im.abs(), w.re),
+            if w.im.is_nan() { ln_of_double(w) } else { ln_of_double(w).copysign(-w.im) },
+        );
     }
     let (a, b) = (square_root(z(1.0 - w.re, -w.im)), square_root(z(1.0 + w.re, w.im)));
-    z(if w.re == 0.0 && w.im.is_nan() { FRAC_PI_2 } else { 2.0 * atan2(a.re, b.re) }, fpmath::asinh(b.re * a.im - b.im * a.re))
+    z(
+        if w.re == 0.0 && w.im.is_nan() { FRAC_PI_2 } else { 2.0 * atan2(a.re, b.re) },
+        fpmath::asinh(b.re * a.im - b.im * a.re),
+    )
 }
 
 fn inverse_hyperbolic_cosine(w: Z) -> Z {
@@ -145,7 +153,10 @@ fn inverse_hyperbolic_cosine(w: Z) -> Z {
 
 fn inverse_hyperbolic_sine(w: Z) -> Z {
     if is_large(w) {
-        return z(if w.re.is_nan() { ln_of_double(w) } else { ln_of_double(w).copysign(w.re) }, atan2(w.im, w.re.abs()));
+        return z(
+            if w.re.is_nan() { ln_of_double(w) } else { ln_of_double(w).copysign(w.re) },
+            atan2(w.im, w.re.abs()),
+        );
     }
     let (a, b) = (square_root(z(1.0 + w.im, -w.re)), square_root(z(1.0 - w.im, w.re)));
     z(fpmath::asinh(a.re * b.im - b.re * a.im), if w.im == 0.0 { w.im } else { atan2(w.im, a.re * b.re - a.im * b.im) })
@@ -155,7 +166,9 @@ fn inverse_hyperbolic_tangent(w: Z) -> Z {
     let (x, y) = (w.re, w.im.abs());
     match x {
         ..0.0 => -inverse_hyperbolic_tangent(-w),
-        _ if w.is_infinite() => z(if x.is_nan() { 0.0 } else { 0f64.copysign(x) }, if y.is_nan() { NAN } else { FRAC_PI_2.copysign(w.im) }),
+        _ if w.is_infinite() => {
+            z(if x.is_nan() { 0.0 } else { 0f64.copysign(x) }, if y.is_nan() { NAN } else { FRAC_PI_2.copysign(w.im) })
+        }
         _ if w.is_nan() => z(if x == 0.0 { x } else { NAN }, NAN),
         _ if x.max(y) > arithmetic::sqrt(LARGE) => {
             let half = hypot(x / 2.0, y / 2.0);
@@ -164,7 +177,10 @@ fn inverse_hyperbolic_tangent(w: Z) -> Z {
         1.0 if y < arithmetic::sqrt(f64::MIN_POSITIVE) => {
             z(-ln(arithmetic::sqrt(y) / arithmetic::sqrt(hypot(y, 2.0))), (atan2(2.0, -y) / 2.0).copysign(w.im))
         }
-        _ => z(ln_1p(4.0 * x / ((1.0 - x) * (1.0 - x) + y * y)) / 4.0, -atan2(-2.0 * w.im, (1.0 - x) * (1.0 + x) - y * y) / 2.0),
+        _ => z(
+            ln_1p(4.0 * x / ((1.0 - x) * (1.0 - x) + y * y)) / 4.0,
+            -atan2(-2.0 * w.im, (1.0 - x) * (1.0 + x) - y * y) / 2.0,
+        ),
     }
 }
 
@@ -172,7 +188,9 @@ fn inverse_hyperbolic_tangent(w: Z) -> Z {
 fn checked(vm: &Vm, result: Z, argument: Z, overflows: bool) -> PyResult<Z> {
     match result {
         _ if result.is_nan() && !argument.is_nan() => Err(domain_error(vm)),
-        _ if result.is_infinite() && argument.is_finite() => Err(if overflows { range_error(vm) } else { domain_error(vm) }),
+        _ if result.is_infinite() && argument.is_finite() => {
+            Err(if overflows { range_error(vm) } else { domain_error(vm) })
+        }
         _ => Ok(result),
     }
 }

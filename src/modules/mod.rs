@@ -1,20 +1,26 @@
 //! Native modules.
 
 pub mod array;
-pub mod unicodedata;
-pub mod random;
 pub mod binascii;
-pub mod structs;
-pub mod string;
-pub mod sre;
+pub mod cmath;
 pub mod codecs;
+mod compression;
+mod digests;
+pub mod json;
 pub mod math;
+pub mod random;
+pub mod sre;
+pub mod string;
+pub mod structs;
+pub mod unicodedata;
 
 use crate::object::ModuleDef;
 
 /// Every native module.
 #[rustfmt::skip]
 pub static NATIVE_MODULES: &[&ModuleDef] = &[
+    &json::DEF,
+    &cmath::DEF,
     &array::DEF,
     &unicodedata::DEF,
     &random::DEF,
@@ -24,4 +30,12 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &sre::DEF,
     &math::DEF,
     &codecs::DEF,
+    &compression::bz2::DEF,
+    &compression::zlib::DEF,
+    &digests::blake2::DEF,
+    &digests::hashlib::DEF,
+    &digests::md5::DEF,
+    &digests::sha1::DEF,
+    &digests::sha2::DEF,
+    &digests::SHA3,
 ];

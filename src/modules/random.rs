@@ -2,8 +2,13 @@
 
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef =
-    ModuleDef { name: "_random", doc: "The core of the random module.", functions: &[], types: &[&RANDOM], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_random",
+    doc: "The core of the random module.",
+    functions: &[],
+    types: &[&RANDOM],
+    init: |_, _| Ok(()),
+};
 
 const WORDS: usize = 624;
 const SHIFT: usize = 397;

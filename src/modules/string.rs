@@ -4,8 +4,13 @@ use crate::object::prelude::*;
 use crate::object::slots::self_iter;
 use crate::types::format::template::{checked, key, take_name, take_piece, take_step};
 
-pub static DEF: ModuleDef =
-    ModuleDef { name: "_string", doc: "The parsers of format strings.", functions: &[FUNCTIONS], types: &[], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_string",
+    doc: "The parsers of format strings.",
+    functions: &[FUNCTIONS],
+    types: &[],
+    init: |_, _| Ok(()),
+};
 
 payload! {
     struct Parser(ParserData) of PIECES { text: Ref<Str>, offset: Cell<usize> }
@@ -40,7 +45,8 @@ impl Parser {
             let (piece, text) = (checked(vm, take_piece(rest))?, |text| Str::from_text(vm, text));
             let field = piece.field.as_ref();
             let conversion = field.and_then(|field| field.conversion).map(|code| Str::from_code_point(vm, code));
-            (text(piece.literal), field.map(|field| text(field.name)), field.map(|field| text(field.spec)), conversion).into_py(vm)
+            (text(piece.literal), field.map(|field| text(field.name)), field.map(|field| text(field.spec)), conversion)
+                .into_py(vm)
         })
     }
 

@@ -38,8 +38,13 @@ impl crate::object::Receiver<'_> for Version {
 }
 
 /// The characters whose decompositions were corrected after 3.2, with the ones that they had then.
-const CORRECTED: [(char, char); 5] =
-    [('\u{2F868}', '\u{2136A}'), ('\u{2F874}', '\u{5F33}'), ('\u{2F91F}', '\u{43AB}'), ('\u{2F95F}', '\u{7AAE}'), ('\u{2F9BF}', '\u{4D57}')];
+const CORRECTED: [(char, char); 5] = [
+    ('\u{2F868}', '\u{2136A}'),
+    ('\u{2F874}', '\u{5F33}'),
+    ('\u{2F91F}', '\u{43AB}'),
+    ('\u{2F95F}', '\u{7AAE}'),
+    ('\u{2F9BF}', '\u{4D57}'),
+];
 
 impl Version {
     fn details(self, character: Character) -> Details {

@@ -58,7 +58,9 @@ impl Flate {
     pub fn duplicate(&mut self) -> Result<Flate, i32> {
         let (old, is_deflating) = (&raw mut *self.stream, self.is_deflating);
         // SAFETY: one stream is new, and the other was started in this direction.
-        Flate::start(is_deflating, |new| unsafe { if is_deflating { z::deflateCopy(new, old) } else { z::inflateCopy(new, old) } })
+        Flate::start(is_deflating, |new| unsafe {
+            if is_deflating { z::deflateCopy(new, old) } else { z::inflateCopy(new, old) }
+        })
     }
 
     pub fn set_dictionary(&mut self, dictionary: &[u8]) -> i32 {
@@ -124,8 +126,10 @@ impl Bzip {
         // SAFETY: the stream was started in this direction, and writes all the output that it counts.
         unsafe {
             pump(input, output, limit, |from, to| {
-                (stream.next_in, stream.avail_in, stream.next_out, stream.avail_out) = (from.0.cast(), from.1, to.0.cast(), to.1);
-                let status = if is_compressing { bz::BZ2_bzCompress(stream, action) } else { bz::BZ2_bzDecompress(stream) };
+                (stream.next_in, stream.avail_in, stream.next_out, stream.avail_out) =
+                    (from.0.cast(), from.1, to.0.cast(), to.1);
+                let status =
+                    if is_compressing { bz::BZ2_bzCompress(stream, action) } else { bz::BZ2_bzDecompress(stream) };
                 (status, stream.avail_in, stream.avail_out)
             })
         }
@@ -135,6 +139,8 @@ impl Bzip {
 impl Drop for Bzip {
     fn drop(&mut self) {
         // SAFETY: the stream was started in this direction.
-        unsafe { (if self.is_compressing { bz::BZ2_bzCompressEnd } else { bz::BZ2_bzDecompressEnd })(&raw mut *self.stream) };
+        unsafe {
+            (if self.is_compressing { bz::BZ2_bzCompressEnd } else { bz::BZ2_bzDecompressEnd })(&raw mut *self.stream)
+        };
     }
 }

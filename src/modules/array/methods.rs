@@ -7,7 +7,11 @@ use crate::types::str::{Character, StrBuilder};
 
 impl Array {
     fn require_text(&self, vm: &Vm, method: &str) -> PyResult<()> {
-        if self.holds_text() { Ok(()) } else { raise!(vm, ValueError, "{method}() may only be called on unicode type arrays") }
+        if self.holds_text() {
+            Ok(())
+        } else {
+            raise!(vm, ValueError, "{method}() may only be called on unicode type arrays")
+        }
     }
 }
 

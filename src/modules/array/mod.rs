@@ -123,14 +123,21 @@ impl Array {
             b'h' => "signed short integer",
             b'H' => "unsigned short",
             b'i' => "signed integer",
-            b'I' | b'L' if is_negative => return raise!(vm, OverflowError, "can't convert negative value to unsigned int"),
+            b'I' | b'L' if is_negative => {
+                return raise!(vm, OverflowError, "can't convert negative value to unsigned int");
+            }
             b'Q' if is_negative => return raise!(vm, OverflowError, "can't convert negative int to unsigned"),
             b'I' => "unsigned int",
             b'l' => return raise!(vm, OverflowError, "Python int too large to convert to C long"),
             b'L' => return raise!(vm, OverflowError, "Python int too large to convert to C unsigned long"),
             _ => return raise!(vm, OverflowError, "int too big to convert"),
         };
-        raise!(vm, OverflowError, "{class} is {}", if is_negative { "less than minimum" } else { "greater than maximum" })
+        raise!(
+            vm,
+            OverflowError,
+            "{class} is {}",
+            if is_negative { "less than minimum" } else { "greater than maximum" }
+        )
     }
 
     /// The store, which is about to change size unless `is_harmless`.
@@ -152,7 +159,8 @@ impl Array {
     }
 
     fn lend(&self, _: &Vm, flags: BufferFlags) -> Buffer {
-        let (buffer, code) = (ByteStore::lend(self, |this| &this.store), if self.holds_text() { b'w' } else { self.scalar.code });
+        let (buffer, code) =
+            (ByteStore::lend(self, |this| &this.store), if self.holds_text() { b'w' } else { self.scalar.code });
         match flags.contains(BufferFlags::ND) {
             true => buffer.with_geometry(Geometry::flat(&[code], self.scalar.size(), self.size())),
             false => buffer,
@@ -197,7 +205,9 @@ impl Array {
     }
 
     fn assign(&self, vm: &Vm, span: Span, value: Option<&Value>) -> PyResult<()> {
-        let source = value.map(|value| self.peer(vm, value, "can only assign array (not \"", "\") to array slice")).transpose()?;
+        let source = value
+            .map(|value| self.peer(vm, value, "can only assign array (not \"", "\") to array slice"))
+            .transpose()?;
         match source.filter(|source| source.size() != 0) {
             None => self.resizable(vm, span.len == 0)?.delete_span(vm, span, self.scalar.size()),
             Some(source) if source.is(self) => self.assign(vm, span, Some(&self.__copy__(vm)?.into())),
@@ -207,7 +217,13 @@ impl Array {
                 Ok(())
             }
             Some(source) => {
-                raise!(vm, ValueError, "attempt to assign array of size {} to extended slice of size {}", source.size(), span.len)
+                raise!(
+                    vm,
+                    ValueError,
+                    "attempt to assign array of size {} to extended slice of size {}",
+                    source.size(),
+                    span.len
+                )
             }
         }
     }
@@ -240,7 +256,11 @@ impl Array {
     fn compare(&self, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
         match other.downcast::<Array>() {
             None => Ok(Value::NOT_IMPLEMENTED),
-            Some(other) if matches!(op, CompareOp::Eq | CompareOp::Ne) && *self.scalar == *other.scalar && self.scalar.kind != Kind::Float => {
+            Some(other)
+                if matches!(op, CompareOp::Eq | CompareOp::Ne)
+                    && *self.scalar == *other.scalar
+                    && self.scalar.kind != Kind::Float =>
+            {
                 Ok(Value::from_equality(Some(*self.store.pin() == *other.store.pin()), op))
             }
             Some(other) => sequence::compare(vm, self, other, op),

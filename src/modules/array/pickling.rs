@@ -10,7 +10,8 @@ const FORMATS: &[u8; 18] = b"BbHHhhIIiiLLllffdd";
 const ENCODINGS: [&str; 4] = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"];
 
 fn format_of(scalar: Scalar) -> usize {
-    let is_same = |&code: &u8| Scalar::native(code).is_some_and(|known| (known.kind, known.size) == (scalar.kind, scalar.size));
+    let is_same =
+        |&code: &u8| Scalar::native(code).is_some_and(|known| (known.kind, known.size) == (scalar.kind, scalar.size));
     FORMATS.iter().position(is_same).filter(|_| scalar.code != b'u').unwrap_or(FORMATS.len() + 2)
 }
 

@@ -5,8 +5,13 @@ use crate::object::prelude::*;
 use crate::rt::compression::Bzip;
 use libbz2_rs_sys::{BZ_FINISH, BZ_MEM_ERROR, BZ_RUN, BZ_STREAM_END};
 
-pub static DEF: ModuleDef =
-    ModuleDef { name: "_bz2", doc: "Bzip2 compression.", functions: &[], types: &[&COMPRESSOR, &DECOMPRESSOR], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_bz2",
+    doc: "Bzip2 compression.",
+    functions: &[],
+    types: &[&COMPRESSOR, &DECOMPRESSOR],
+    init: |_, _| Ok(()),
+};
 
 payload! {
     /// It has no stream once it has been flushed.

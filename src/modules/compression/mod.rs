@@ -7,7 +7,12 @@ use crate::object::prelude::*;
 
 /// Calls `step` with room in the output until it says that the stream has ended, it leaves room unused, or the
 /// output has `limit` bytes. Says whether the stream ended.
-fn drain(vm: &Vm, output: &mut Vec<u8>, limit: usize, mut step: impl FnMut(&mut Vec<u8>, usize) -> PyResult<bool>) -> PyResult<bool> {
+fn drain(
+    vm: &Vm,
+    output: &mut Vec<u8>,
+    limit: usize,
+    mut step: impl FnMut(&mut Vec<u8>, usize) -> PyResult<bool>,
+) -> PyResult<bool> {
     loop {
         output.grow(vm, output.len().clamp(1 << 14, 1 << 30).min(limit - output.len()))?;
         let full = output.capacity().min(limit).min(output.len() + (1 << 30));
@@ -45,7 +50,13 @@ payload! {
 
 impl Decompressor {
     fn create(vm: &Vm, class: &Type, decoder: impl Decoder + 'static) -> PyResult<Ref<Decompressor>> {
-        let progress = Progress { decoder: Box::new(decoder), pending: Vec::new(), consumed: 0, has_ended: false, needs_input: true };
+        let progress = Progress {
+            decoder: Box::new(decoder),
+            pending: Vec::new(),
+            consumed: 0,
+            has_ended: false,
+            needs_input: true,
+        };
         Decompressor::alloc_as(vm, class, DecompressorData { progress: Plain(RefCell::new(progress)) })
     }
 }

@@ -54,7 +54,9 @@ fn fail<T>(vm: &Vm, status: i32, activity: &str, message: Option<&str>) -> PyRes
 }
 
 fn started(vm: &Vm, stream: Result<Flate, i32>) -> PyResult<Flate> {
-    stream.map_err(|status| if status == Z_MEM_ERROR { vm.memory_error() } else { error!(vm, ValueError, "Invalid initialization option") })
+    stream.map_err(|status| {
+        if status == Z_MEM_ERROR { vm.memory_error() } else { error!(vm, ValueError, "Invalid initialization option") }
+    })
 }
 
 fn deflate_all(vm: &Vm, stream: Option<&mut Flate>, mut input: &[u8], flush: i32, activity: &str) -> PyResult<Vec<u8>> {
@@ -85,7 +87,8 @@ impl Inflater {
         }
         // Later steps must run no Python code, so the dictionary is copied now.
         let dictionary = dictionary.map(|dictionary| vm.buffer(&dictionary)?.as_bytes().into_py(vm)).transpose()?;
-        let mut inflater = Inflater { stream: started(vm, Flate::inflater(window_bits.unwrap_or(MAX_WBITS)))?, dictionary };
+        let mut inflater =
+            Inflater { stream: started(vm, Flate::inflater(window_bits.unwrap_or(MAX_WBITS)))?, dictionary };
         if window_bits.is_some_and(i32::is_negative) {
             inflater.load_dictionary(vm)?;
         }
@@ -193,12 +196,24 @@ methods! { impl Compress as METHODS:
 impl Decompress {
     fn new(vm: &Vm, inflater: Inflater) -> PyResult<Ref<Decompress>> {
         let (inflater, empty) = (Plain(RefCell::new(Some(inflater))), Bytes::new(vm, b"")?);
-        Decompress::alloc(vm, DecompressData { inflater, unused: empty.clone().into(), unconsumed: empty.into(), has_ended: Cell::new(false) })
+        Decompress::alloc(
+            vm,
+            DecompressData {
+                inflater,
+                unused: empty.clone().into(),
+                unconsumed: empty.into(),
+                has_ended: Cell::new(false),
+            },
+        )
     }
 
     fn feed(&self, vm: &Vm, mut input: &[u8], limit: usize, output: &mut Vec<u8>) -> PyResult<()> {
-        let Some(inflater) = &mut *self.inflater.borrow_mut() else { return fail(vm, Z_STREAM_ERROR, "decompressing data", None) };
-        if self.has_ended.get() || drain(vm, output, limit, |output, room| inflater.decode(vm, &mut input, output, room))? {
+        let Some(inflater) = &mut *self.inflater.borrow_mut() else {
+            return fail(vm, Z_STREAM_ERROR, "decompressing data", None);
+        };
+        if self.has_ended.get()
+            || drain(vm, output, limit, |output, room| inflater.decode(vm, &mut input, output, room))?
+        {
             self.has_ended.set(true);
             self.unused.set(Bytes::new(vm, &[self.unused.get().as_bytes(), core::mem::take(&mut input)].concat())?);
         }

@@ -49,7 +49,11 @@ pub struct Algorithm {
     pub start: fn() -> Box<dyn Engine>,
 }
 
-const fn algorithm<T: Engine + Default + 'static>(name: &'static str, digest_size: usize, block_size: usize) -> Algorithm {
+const fn algorithm<T: Engine + Default + 'static>(
+    name: &'static str,
+    digest_size: usize,
+    block_size: usize,
+) -> Algorithm {
     Algorithm { name, digest_size, block_size, start: || Box::new(T::default()) }
 }
 
@@ -96,7 +100,14 @@ impl Algorithm {
     }
 
     /// PBKDF2 (RFC 8018) with HMAC, for as long as `proceed` allows.
-    pub fn derive_key<E>(self, password: &[u8], salt: &[u8], rounds: u32, out: &mut [u8], proceed: impl Fn() -> Result<(), E>) -> Result<(), E> {
+    pub fn derive_key<E>(
+        self,
+        password: &[u8],
+        salt: &[u8],
+        rounds: u32,
+        out: &mut [u8],
+        proceed: impl Fn() -> Result<(), E>,
+    ) -> Result<(), E> {
         let (hmac, size) = (self.keyed(password), self.digest_size);
         for (number, block) in (1u32..).zip(out.chunks_mut(size)) {
             let mut link = [0; MAX_DIGEST];

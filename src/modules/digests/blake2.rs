@@ -4,7 +4,8 @@ use super::algorithm::Algorithm;
 use super::{Hash, Message, hashlib};
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef = ModuleDef { name: "_blake2", doc: "The BLAKE2 digests.", functions: &[], types: &[&BLAKE2B, &BLAKE2S], init };
+pub static DEF: ModuleDef =
+    ModuleDef { name: "_blake2", doc: "The BLAKE2 digests.", functions: &[], types: &[&BLAKE2B, &BLAKE2S], init };
 
 native_type! {
     /// A BLAKE2b hash.
@@ -16,7 +17,9 @@ native_type! {
 fn init(vm: &Vm, module: &Module) -> PyResult<()> {
     for (class, prefix, size) in [(&BLAKE2B, "BLAKE2B", 64), (&BLAKE2S, "BLAKE2S", 32)] {
         class.modified();
-        for (name, limit) in [("SALT_SIZE", size / 4), ("PERSON_SIZE", size / 4), ("MAX_KEY_SIZE", size), ("MAX_DIGEST_SIZE", size)] {
+        for (name, limit) in
+            [("SALT_SIZE", size / 4), ("PERSON_SIZE", size / 4), ("MAX_KEY_SIZE", size), ("MAX_DIGEST_SIZE", size)]
+        {
             class.namespace(vm)?.set_str(vm, Str::intern_static(name), limit.into())?;
             module.add(vm, &format!("{prefix}_{name}"), limit)?;
         }

@@ -40,7 +40,8 @@ fn error_class(vm: &Vm) -> PyResult<&'static Type> {
 }
 
 pub(super) fn algorithm_named(vm: &Vm, name: &str) -> PyResult<Algorithm> {
-    Algorithm::named(name).map_or_else(|| Err(vm.error(error_class(vm)?, format_args!("unsupported hash type {name}"))), Ok)
+    Algorithm::named(name)
+        .map_or_else(|| Err(vm.error(error_class(vm)?, format_args!("unsupported hash type {name}"))), Ok)
 }
 
 /// A digest of a fixed size, given by its name or by its constructor here.

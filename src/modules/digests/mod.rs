@@ -25,7 +25,13 @@ impl FromValue<'_> for Message {
 }
 
 impl Hash {
-    fn create(vm: &Vm, class: &Type, algorithm: Algorithm, mut engine: Box<dyn Engine>, data: Option<Message>) -> PyResult<Ref<Hash>> {
+    fn create(
+        vm: &Vm,
+        class: &Type,
+        algorithm: Algorithm,
+        mut engine: Box<dyn Engine>,
+        data: Option<Message>,
+    ) -> PyResult<Ref<Hash>> {
         data.into_iter().for_each(|data| engine.update(&data.0));
         Hash::alloc_as(vm, class, HashData { algorithm: Plain(algorithm), engine: Plain(RefCell::new(engine)) })
     }

@@ -34,7 +34,11 @@ pub fn write_string(out: &mut StrBuilder, text: &Str, only_ascii: bool) {
     out.push_ascii(b"\"");
     loop {
         let plain = rest.0.split_off(..plain_prefix(rest.0, only_ascii)).unwrap_or_default();
-        if only_ascii || text.is_ascii() { out.push_ascii(plain) } else { out.push_text(plain) }
+        if only_ascii || text.is_ascii() {
+            out.push_ascii(plain)
+        } else {
+            out.push_text(plain)
+        }
         let Some(code) = rest.next() else { return out.push_ascii(b"\"") };
         match ESCAPES[1].iter().position(|&known| u32::from(known) == code) {
             Some(index) => out.push_ascii(&[b'\\', ESCAPES[0][index]]),
@@ -97,10 +101,14 @@ impl Writer<'_> {
         }
         self.open.push(value.id());
         match (value.downcast::<Dict>(), value.exact::<List>()) {
-            (Some(dict), _) if dict.is_empty() || dict.is_exact() && !self.settings.sorts_keys => self.object(dict.entries().map(Ok))?,
+            (Some(dict), _) if dict.is_empty() || dict.is_exact() && !self.settings.sorts_keys => {
+                self.object(dict.entries().map(Ok))?
+            }
             (Some(_), _) => self.mapping(value)?,
             (_, Some(list)) => self.array(list.walk())?,
-            _ if value.is_a(&TUPLE) || value.is_a(&LIST) => self.array(self.vm.to_tuple(value)?.items().iter().cloned())?,
+            _ if value.is_a(&TUPLE) || value.is_a(&LIST) => {
+                self.array(self.vm.to_tuple(value)?.items().iter().cloned())?
+            }
             _ => self.value(&self.vm.call1(&self.settings.default, value)?)?,
         }
         self.open.pop();
@@ -141,7 +149,12 @@ impl Writer<'_> {
                 if self.settings.skips_keys {
                     continue;
                 }
-                return raise!(self.vm, TypeError, "keys must be str, int, float, bool or None, not {}", key.class().name());
+                return raise!(
+                    self.vm,
+                    TypeError,
+                    "keys must be str, int, float, bool or None, not {}",
+                    key.class().name()
+                );
             }
             if !core::mem::take(&mut is_first) {
                 self.out.push_str(&self.settings.item_separator);

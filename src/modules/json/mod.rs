@@ -18,7 +18,9 @@ pub static DEF: ModuleDef = ModuleDef {
 };
 
 fn text_of<'a>(vm: &Vm, value: &'a Value) -> PyResult<&'a Str> {
-    value.downcast::<Str>().ok_or_else(|| error!(vm, TypeError, "first argument must be a string, not {}", value.type_name()))
+    value
+        .downcast::<Str>()
+        .ok_or_else(|| error!(vm, TypeError, "first argument must be a string, not {}", value.type_name()))
 }
 
 /// How many bytes at the start stand for themselves inside quotes, looking at eight at a time.
@@ -35,7 +37,11 @@ fn plain_prefix(text: &[u8], only_ascii: bool) -> usize {
             return 8 * index + found.trailing_zeros() as usize / 8;
         }
     }
-    8 * words.len() + rest.iter().take_while(|&&byte| !matches!(byte, ..0x20 | b'"' | b'\\') && (byte < 0x7f || !only_ascii)).count()
+    8 * words.len()
+        + rest
+            .iter()
+            .take_while(|&&byte| !matches!(byte, ..0x20 | b'"' | b'\\') && (byte < 0x7f || !only_ascii))
+            .count()
 }
 
 /// The letters of the short escapes, and what they stand for.

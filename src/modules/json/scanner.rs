@@ -81,7 +81,9 @@ impl<'a> Reader<'a> {
     /// Reads the four digits after the `\u` here.
     fn unit(&mut self) -> PyResult<u32> {
         let digits = self.text.get(self.at + 2..self.at + 7).map(|digits| &digits[..4]);
-        let unit = digits.and_then(|digits| digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?)));
+        let unit = digits.and_then(|digits| {
+            digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)?))
+        });
         self.at += 6;
         unit.map_or_else(|| self.fail("Invalid \\uXXXX escape", self.at - 5), Ok)
     }
@@ -140,7 +142,12 @@ impl<'a> Reader<'a> {
 
     /// Reads items up to a closing bracket.
     #[inline]
-    fn items(&mut self, close: u8, context: &'static str, mut item: impl FnMut(&mut Self) -> PyResult<()>) -> PyResult<()> {
+    fn items(
+        &mut self,
+        close: u8,
+        context: &'static str,
+        mut item: impl FnMut(&mut Self) -> PyResult<()>,
+    ) -> PyResult<()> {
         let _depth = self.vm.recurse(context)?;
         self.at += 1;
         if self.take(close) {
@@ -164,7 +171,11 @@ impl<'a> Reader<'a> {
             this.expect(b':', "Expecting ':' delimiter")?;
             this.peek();
             let value = this.value(hooks)?;
-            if hooks.pairs_hook.is_none() { dict.set_str(vm, &key, value) } else { pairs.try_push(vm, (key, value).into_py(vm)?) }
+            if hooks.pairs_hook.is_none() {
+                dict.set_str(vm, &key, value)
+            } else {
+                pairs.try_push(vm, (key, value).into_py(vm)?)
+            }
         })?;
         match (hooks.pairs_hook.non_none(), hooks.object_hook.non_none()) {
             (Some(hook), _) => vm.call1(hook, &pairs.into_py(vm)?),
@@ -175,7 +186,9 @@ impl<'a> Reader<'a> {
 
     fn number(&mut self, hooks: &Scanner) -> PyResult {
         let (vm, rest) = (self.vm, &self.text[self.at..]);
-        let digits = |from: usize| Some(from + rest[from..].iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|&end| end > from);
+        let digits = |from: usize| {
+            Some(from + rest[from..].iter().take_while(|byte| byte.is_ascii_digit()).count()).filter(|&end| end > from)
+        };
         let first = usize::from(rest.starts_with(b"-"));
         let Some(whole) = (if rest.get(first) == Some(&b'0') { Some(first + 1) } else { digits(first) }) else {
             return Err(vm.raise_new(&exc::StopIteration, &[self.position().into()]));
@@ -189,7 +202,9 @@ impl<'a> Reader<'a> {
         let text = &rest[..end.unwrap_or(fraction)];
         self.at += text.len();
         match if text.len() == whole { &hooks.parse_int } else { &hooks.parse_float } {
-            parse if text.len() == whole && parse.is_object(&INT) => int::text::parse(vm, text, 10, || Str::from_text(vm, text)),
+            parse if text.len() == whole && parse.is_object(&INT) => {
+                int::text::parse(vm, text, 10, || Str::from_text(vm, text))
+            }
             parse if parse.is_object(&FLOAT) => Ok(float::text::parse(text).into()),
             parse => vm.call1(parse, &Str::from_text(vm, text)?.into()),
         }
@@ -206,7 +221,9 @@ impl<'a> Reader<'a> {
             Some(b'{') => return self.object(hooks),
             Some(b'[') => {
                 let mut items = Vec::new();
-                self.items(b']', " while decoding a JSON array from a unicode string", |this| items.try_push(vm, this.value(hooks)?))?;
+                self.items(b']', " while decoding a JSON array from a unicode string", |this| {
+                    items.try_push(vm, this.value(hooks)?)
+                })?;
                 return items.into_py(vm);
             }
             _ if rest.starts_with(b"null") => (Value::NONE, 4),

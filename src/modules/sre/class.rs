@@ -61,7 +61,9 @@ fn in_category(category: u32, code: u32) -> bool {
 
 impl Member {
     fn contains(&self, code: u32) -> bool {
-        let bit = |words: &[u32], index: u32| words.get(index as usize / 32).is_some_and(|word| word >> (index % 32) & 1 != 0);
+        let bit = |words: &[u32], index: u32| {
+            words.get(index as usize / 32).is_some_and(|word| word >> (index % 32) & 1 != 0)
+        };
         match self {
             &Member::Range(low, high) => (low..=high).contains(&code),
             &Member::FoldedRange(low, high) => {

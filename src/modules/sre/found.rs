@@ -28,7 +28,8 @@ native_type! {
 impl Match {
     #[inline]
     pub fn new(vm: &Vm, pattern: &Pattern, string: &Value, found: &Found) -> PyResult<Ref<Match>> {
-        let (window, whole, marks) = (Plain(found.window), Plain((found.start, found.end)), Plain(SmallVec::from_slice(found.marks)));
+        let (window, whole, marks) =
+            (Plain(found.window), Plain((found.start, found.end)), Plain(SmallVec::from_slice(found.marks)));
         Match::alloc(vm, MatchData { pattern: pattern.to_ref(), string: string.clone(), window, whole, marks })
     }
 
@@ -44,14 +45,18 @@ impl Match {
             None => return Ok(0),
             Some(group) if vm.is_index(group) => Some(vm.to_clamped_index(group)? as usize),
             Some(_) if self.pattern.by_name.is_empty() => None,
-            Some(name) => self.pattern.by_name.get(vm, name)?.and_then(|number| number.as_i64()).map(|number| number as usize),
+            Some(name) => {
+                self.pattern.by_name.get(vm, name)?.and_then(|number| number.as_i64()).map(|number| number as usize)
+            }
         };
         number.filter(|&number| number <= self.pattern.groups).ok_or_else(|| error!(vm, IndexError, "no such group"))
     }
 
     #[inline]
     fn text(&self, vm: &Vm, group: usize, default: Option<&Value>) -> PyResult {
-        self.found().span(group).map_or(Ok(default.cloned().into()), |span| Subject::new(vm, &self.string)?.slice(vm, span))
+        self.found()
+            .span(group)
+            .map_or(Ok(default.cloned().into()), |span| Subject::new(vm, &self.string)?.slice(vm, span))
     }
 
     fn item(&self, vm: &Vm, group: &Value) -> PyResult {

@@ -14,12 +14,26 @@ const POLL_INTERVAL: u32 = 1 << 14;
 
 #[derive(Clone, Copy)]
 enum Entry {
-    Resume { pc: u32, at: usize },
-    Restore { register: u32, value: usize },
+    Resume {
+        pc: u32,
+        at: usize,
+    },
+    Restore {
+        register: u32,
+        value: usize,
+    },
     /// The `Greedy` at `pc` stands at `at`, and may give back as far as `floor`.
-    GiveBack { pc: u32, at: usize, floor: usize },
+    GiveBack {
+        pc: u32,
+        at: usize,
+        floor: usize,
+    },
     /// The `Lazy` at `pc` stands at `at`, and may take `allowed` more.
-    TakeMore { pc: u32, at: usize, allowed: usize },
+    TakeMore {
+        pc: u32,
+        at: usize,
+        allowed: usize,
+    },
 }
 
 pub enum Abort {
@@ -37,10 +51,6 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    pub const fn new() -> Scratch {
-        Scratch { stack: Vec::new(), registers: Vec::new(), retries: 0 }
-    }
-
     pub fn is_worth_keeping(&self) -> bool {
         self.stack.capacity() < 1 << 12
     }
@@ -291,7 +301,11 @@ impl<const WIDE: bool> Matcher<'_, WIDE> {
                     }
                     Op::Possessive { class, min, max } | Op::Greedy { class, min, max, .. } => {
                         let Some(floor) = self.require(class_at(class), at, min) else { break };
-                        at = self.span(class_at(class), floor, if max == MAX_REPEAT { usize::MAX } else { limit(max - min) });
+                        at = self.span(
+                            class_at(class),
+                            floor,
+                            if max == MAX_REPEAT { usize::MAX } else { limit(max - min) },
+                        );
                         if at > floor && matches!(op, Op::Greedy { .. }) {
                             scratch.push(Entry::GiveBack { pc: pc - 1, at, floor })?;
                         }
@@ -308,7 +322,8 @@ impl<const WIDE: bool> Matcher<'_, WIDE> {
                         continue;
                     }
                     Op::Loop { register, min, max, exit, lazy } => {
-                        let (count, last) = (scratch.registers[register as usize], scratch.registers[register as usize + 1]);
+                        let (count, last) =
+                            (scratch.registers[register as usize], scratch.registers[register as usize + 1]);
                         if count < min as usize {
                             continue;
                         } else if count >= limit(max) || last == at {

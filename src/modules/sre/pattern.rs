@@ -35,13 +35,22 @@ native_type! {
     }
 }
 
-const FLAG_NAMES: [&str; 9] = ["TEMPLATE", "IGNORECASE", "LOCALE", "MULTILINE", "DOTALL", "UNICODE", "VERBOSE", "DEBUG", "ASCII"];
+const FLAG_NAMES: [&str; 9] =
+    ["TEMPLATE", "IGNORECASE", "LOCALE", "MULTILINE", "DOTALL", "UNICODE", "VERBOSE", "DEBUG", "ASCII"];
 const LOCALE: i32 = 4;
 const UNICODE: i32 = 32;
 const ASCII: i32 = 256;
 
 impl Pattern {
-    pub fn new(vm: &Vm, source: Value, flags: i32, code: Vec<u32>, groups: usize, by_name: &Dict, names: &Tuple) -> PyResult<Ref<Pattern>> {
+    pub fn new(
+        vm: &Vm,
+        source: Value,
+        flags: i32,
+        code: Vec<u32>,
+        groups: usize,
+        by_name: &Dict,
+        names: &Tuple,
+    ) -> PyResult<Ref<Pattern>> {
         if !source.is_none() {
             Subject::new(vm, &source)?;
         }
@@ -81,14 +90,25 @@ impl Pattern {
     fn repr(&self, vm: &Vm) -> PyResult<String> {
         let is_default = self.source.is_a(&STR) && self.flags & (LOCALE | UNICODE | ASCII) == UNICODE;
         let flags = if is_default { self.flags & !UNICODE } else { self.flags };
-        let named = FLAG_NAMES.iter().enumerate().filter(|(bit, _)| flags >> bit & 1 != 0).map(|(_, name)| format!("re.{name}"));
+        let named = FLAG_NAMES
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| flags >> bit & 1 != 0)
+            .map(|(_, name)| format!("re.{name}"));
         let unnamed = Some(flags & !0x1ff).filter(|&rest| rest != 0).map(|rest| format!("{rest:#x}"));
         let (comma, names) = (if flags == 0 { "" } else { ", " }, named.chain(unnamed).collect::<Vec<_>>().join("|"));
         Ok(format!("re.compile({:.200}{comma}{names})", vm.repr(&self.source)?))
     }
 
     #[inline]
-    fn first(&self, vm: &Vm, string: &Value, start: Option<isize>, end: Option<isize>, mode: Mode) -> PyResult<Option<Ref<Match>>> {
+    fn first(
+        &self,
+        vm: &Vm,
+        string: &Value,
+        start: Option<isize>,
+        end: Option<isize>,
+        mode: Mode,
+    ) -> PyResult<Option<Ref<Match>>> {
         let subject = Subject::new(vm, string)?;
         let mut cursor = Cursor::new(&subject, start, end);
         cursor.advance(vm, self, &subject, mode, |found| Match::new(vm, self, string, &found))

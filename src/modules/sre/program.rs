@@ -4,7 +4,6 @@
 
 use super::class::{Class, Folding, Member, Set};
 use super::opcode::*;
-use crate::types::text::utf8;
 use alloc::{boxed::Box, vec, vec::Vec};
 use memchr::memmem::Finder;
 
@@ -17,30 +16,77 @@ pub enum Op {
     Fail,
     Byte(u8),
     /// A range of `Program::literals`.
-    Literal { start: u32, end: u32 },
-    One { class: u32 },
+    Literal {
+        start: u32,
+        end: u32,
+    },
+    One {
+        class: u32,
+    },
     At(u32),
     Mark(u32),
     Jump(u32),
     /// Tries `first`, and failing that `second`. Their guards are at `guards` and the index after it.
-    Split { first: u32, second: u32, guards: GuardIndex },
-    Greedy { class: u32, min: u32, max: u32, follow: GuardIndex },
-    Possessive { class: u32, min: u32, max: u32 },
-    Lazy { class: u32, min: u32, max: u32, follow: GuardIndex },
+    Split {
+        first: u32,
+        second: u32,
+        guards: GuardIndex,
+    },
+    Greedy {
+        class: u32,
+        min: u32,
+        max: u32,
+        follow: GuardIndex,
+    },
+    Possessive {
+        class: u32,
+        min: u32,
+        max: u32,
+    },
+    Lazy {
+        class: u32,
+        min: u32,
+        max: u32,
+        follow: GuardIndex,
+    },
     /// Resets a loop's two registers: its count, and where its last optional round began.
-    EnterLoop { register: u32 },
+    EnterLoop {
+        register: u32,
+    },
     /// Decides between `Round`, which comes next, and `exit`.
-    Loop { register: u32, min: u32, max: u32, exit: u32, lazy: bool },
-    Round { register: u32, min: u32 },
+    Loop {
+        register: u32,
+        min: u32,
+        max: u32,
+        exit: u32,
+        lazy: bool,
+    },
+    Round {
+        register: u32,
+        min: u32,
+    },
     /// Notes the height of the stack and the position in two registers.
-    Enter { register: u32 },
+    Enter {
+        register: u32,
+    },
     /// Forgets the choices made since `Enter`, and perhaps returns to its position.
-    Commit { register: u32, rewind: bool },
+    Commit {
+        register: u32,
+        rewind: bool,
+    },
     /// Undoes everything since `Enter`, and fails.
-    Refute { register: u32 },
+    Refute {
+        register: u32,
+    },
     Behind(u32),
-    Backreference { group: u32, folding: Folding },
-    UnlessMatched { group: u32, target: u32 },
+    Backreference {
+        group: u32,
+        folding: Folding,
+    },
+    UnlessMatched {
+        group: u32,
+        target: u32,
+    },
 }
 
 /// The bytes with which some part of a program can start.
@@ -224,7 +270,9 @@ impl Translator {
             (REPEAT | POSSESSIVE_REPEAT, _) => {
                 let (&[min, max, ref body @ ..], &[until, ref rest @ ..]) = block(operands)? else { return None };
                 let consumes = match (opcode, until) {
-                    (REPEAT, MAX_UNTIL | MIN_UNTIL) => self.repeat(min, max, until == MIN_UNTIL, &|this| this.body(body)),
+                    (REPEAT, MAX_UNTIL | MIN_UNTIL) => {
+                        self.repeat(min, max, until == MIN_UNTIL, &|this| this.body(body))
+                    }
                     (POSSESSIVE_REPEAT, SUCCESS) => self.atomic(false, &|this| {
                         this.repeat(min, max, false, &|this| this.atomic(false, &|this| this.body(body)))
                     }),
@@ -254,7 +302,9 @@ impl Translator {
         let start = self.program.literals.len();
         while let &[LITERAL, literal, ref rest @ ..] = code {
             match u8::try_from(literal) {
-                _ if self.utf8 && literal <= char::MAX.into() => self.program.literals.extend(crate::types::str::encode_code_point(literal, &mut [0; 4])),
+                _ if self.utf8 && literal <= char::MAX.into() => {
+                    self.program.literals.extend(crate::types::str::encode_code_point(literal, &mut [0; 4]))
+                }
                 Ok(byte) => self.program.literals.push(byte),
                 Err(_) => _ = self.emit(Op::Fail),
             }
@@ -310,7 +360,8 @@ impl Translator {
             return Some(false);
         }
         let register = self.register_pair();
-        let [enter, head, round] = [Op::EnterLoop { register }, Op::Fail, Op::Round { register, min }].map(|op| self.emit(op));
+        let [enter, head, round] =
+            [Op::EnterLoop { register }, Op::Fail, Op::Round { register, min }].map(|op| self.emit(op));
         let consumes = body(self).filter(|_| min <= max)?;
         let back = self.emit(Op::Jump(head));
         if consumes && min <= 1 && max == MAX_REPEAT {
@@ -366,10 +417,16 @@ impl Translator {
                     guard.add(self.program.literals[start as usize]);
                     continue;
                 }
-                op @ (Op::One { class } | Op::Greedy { class, .. } | Op::Possessive { class, .. } | Op::Lazy { class, .. }) => {
+                op @ (Op::One { class }
+                | Op::Greedy { class, .. }
+                | Op::Possessive { class, .. }
+                | Op::Lazy { class, .. }) => {
                     let bytes = self.class_guards[class as usize].bytes;
                     guard.bytes = core::array::from_fn(|index| guard.bytes[index] | bytes[index]);
-                    let optional = matches!(op, Op::Greedy { min: 0, .. } | Op::Possessive { min: 0, .. } | Op::Lazy { min: 0, .. });
+                    let optional = matches!(
+                        op,
+                        Op::Greedy { min: 0, .. } | Op::Possessive { min: 0, .. } | Op::Lazy { min: 0, .. }
+                    );
                     [optional.then_some(at + 1), None]
                 }
                 Op::At(place @ (AT_END | AT_END_LINE | AT_END_STRING)) => {
@@ -379,7 +436,9 @@ impl Translator {
                     }
                     continue;
                 }
-                Op::At(_) | Op::Mark(_) | Op::EnterLoop { .. } | Op::Round { .. } | Op::Enter { .. } => [Some(at + 1), None],
+                Op::At(_) | Op::Mark(_) | Op::EnterLoop { .. } | Op::Round { .. } | Op::Enter { .. } => {
+                    [Some(at + 1), None]
+                }
                 Op::Jump(target) => [Some(target), None],
                 Op::Split { first, second, .. } => [Some(first), Some(second)],
                 Op::Loop { exit: target, .. } | Op::UnlessMatched { target, .. } => [Some(at + 1), Some(target)],
@@ -420,7 +479,8 @@ impl Translator {
                 Op::Lazy { class, min, max, .. } => Op::Lazy { class, min, max, follow: self.add_guard(at + 1) },
                 Op::Greedy { class, min, max, .. } => {
                     let follow = self.add_guard(at + 1);
-                    let (own, next) = (self.class_guards[class as usize].bytes, self.program.guards[follow as usize].bytes);
+                    let (own, next) =
+                        (self.class_guards[class as usize].bytes, self.program.guards[follow as usize].bytes);
                     // Giving characters back is no use if what follows cannot start with one, or wants only more.
                     if self.accepts_at(at + 1) || (0..4).all(|index| own[index] & next[index] == 0) {
                         Op::Possessive { class, min, max }
@@ -448,8 +508,11 @@ impl Translator {
             (_, Some(only), None) => Start::Byte(only),
             _ => Start::Table(Box::new(core::array::from_fn(|byte| guard.admits(Some(&(byte as u8)))))),
         };
-        let reads_groups = program.ops.iter().any(|op| matches!(op, Op::Backreference { .. } | Op::UnlessMatched { .. }));
-        if let Some(&(Op::Greedy { class, max: MAX_REPEAT, .. } | Op::Possessive { class, max: MAX_REPEAT, .. })) = first {
+        let reads_groups =
+            program.ops.iter().any(|op| matches!(op, Op::Backreference { .. } | Op::UnlessMatched { .. }));
+        if let Some(&(Op::Greedy { class, max: MAX_REPEAT, .. } | Op::Possessive { class, max: MAX_REPEAT, .. })) =
+            first
+        {
             program.leading_run = (!reads_groups).then_some(class);
         }
     }

@@ -51,7 +51,8 @@ pub struct Found<'a> {
 impl Found<'_> {
     #[inline]
     pub fn span(&self, group: usize) -> Option<(usize, usize)> {
-        let (start, end) = if group == 0 { (self.start, self.end) } else { (self.marks[2 * group - 2], self.marks[2 * group - 1]) };
+        let (start, end) =
+            if group == 0 { (self.start, self.end) } else { (self.marks[2 * group - 2], self.marks[2 * group - 1]) };
         (start != UNSET && end != UNSET).then_some((start, end))
     }
 }
@@ -82,11 +83,20 @@ impl Cursor {
 
     /// Finds the next match, and hands it to `take`.
     #[inline]
-    pub fn advance<T>(&mut self, vm: &Vm, pattern: &Pattern, subject: &Subject, mode: Mode, take: impl FnOnce(Found) -> PyResult<T>) -> PyResult<Option<T>> {
+    pub fn advance<T>(
+        &mut self,
+        vm: &Vm,
+        pattern: &Pattern,
+        subject: &Subject,
+        mode: Mode,
+        take: impl FnOnce(Found) -> PyResult<T>,
+    ) -> PyResult<Option<T>> {
         let (program, mut scratch) = (pattern.program(vm, subject.is_str())?, SCRATCH.take().unwrap_or_default());
         let (text, is_wide, must_advance) = (subject.range((0, self.end)), subject.is_wide(), self.must_advance);
         let poll = &|| !crate::rt::poll::due() || vm.poll_in_native_loop().is_ok();
-        let taken = match (Request { program, text, is_wide, start: self.at, mode, must_advance, poll }).run(&mut scratch) {
+        let taken = match (Request { program, text, is_wide, start: self.at, mode, must_advance, poll })
+            .run(&mut scratch)
+        {
             Err(Abort::NoMemory) => return Err(vm.memory_error()),
             Err(Abort::Interrupted) => return Err(Raised::already()),
             Ok(None) => {
@@ -104,7 +114,14 @@ impl Cursor {
 
     /// Visits as many as `limit` matches, and says how many there were.
     #[inline]
-    pub fn for_each(mut self, vm: &Vm, pattern: &Pattern, subject: &Subject, limit: usize, mut visit: impl FnMut(Found) -> PyResult<()>) -> PyResult<usize> {
+    pub fn for_each(
+        mut self,
+        vm: &Vm,
+        pattern: &Pattern,
+        subject: &Subject,
+        limit: usize,
+        mut visit: impl FnMut(Found) -> PyResult<()>,
+    ) -> PyResult<usize> {
         let mut count = 0;
         while count < limit && self.advance(vm, pattern, subject, Mode::Search, &mut visit)?.is_some() {
             count += 1;
@@ -128,7 +145,13 @@ native_type! {
 }
 
 impl Scanner {
-    pub fn new(vm: &Vm, pattern: &Pattern, string: &Value, start: Option<isize>, end: Option<isize>) -> PyResult<Ref<Scanner>> {
+    pub fn new(
+        vm: &Vm,
+        pattern: &Pattern,
+        string: &Value,
+        start: Option<isize>,
+        end: Option<isize>,
+    ) -> PyResult<Ref<Scanner>> {
         let subject = Subject::new(vm, string)?;
         pattern.program(vm, subject.is_str())?;
         let cursor = Cell::new(Cursor::new(&subject, start, end));
@@ -138,7 +161,8 @@ impl Scanner {
 
     fn next(&self, vm: &Vm, mode: Mode) -> PyResult<Option<Ref<Match>>> {
         let (subject, mut cursor) = (Subject::new(vm, &self.string)?, self.cursor.get());
-        let found = cursor.advance(vm, &self.pattern, &subject, mode, |found| Match::new(vm, &self.pattern, &self.string, &found));
+        let found = cursor
+            .advance(vm, &self.pattern, &subject, mode, |found| Match::new(vm, &self.pattern, &self.string, &found));
         self.cursor.set(cursor);
         found
     }

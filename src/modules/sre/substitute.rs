@@ -33,7 +33,8 @@ impl Output<'_> {
     fn push_value(&mut self, vm: &Vm, piece: &Value) -> PyResult<()> {
         let (index, is_str) = (self.pieces, self.subject.is_str());
         let expected = if is_str { "str instance" } else { "a bytes-like object" };
-        let refuse = || error!(vm, TypeError, "sequence item {index}: expected {expected}, {} found", piece.type_name());
+        let refuse =
+            || error!(vm, TypeError, "sequence item {index}: expected {expected}, {} found", piece.type_name());
         match is_str {
             true => self.push(vm, piece.downcast::<Str>().ok_or_else(refuse)?.as_bytes()),
             false => self.push(vm, &vm.buffer(piece).map_err(|_| refuse())?),
@@ -41,7 +42,11 @@ impl Output<'_> {
     }
 
     fn finish(&self, vm: &Vm) -> PyResult {
-        if self.subject.is_str() { Str::from_text(vm, &self.bytes).into_py(vm) } else { self.bytes.as_slice().into_py(vm) }
+        if self.subject.is_str() {
+            Str::from_text(vm, &self.bytes).into_py(vm)
+        } else {
+            self.bytes.as_slice().into_py(vm)
+        }
     }
 }
 
@@ -69,13 +74,16 @@ impl Template {
                     None if vm.is_buffer(text) => vm.to_bytes(text)?.into(),
                     None => text.clone(),
                 };
-                let template = vm.call2(&vm.import_attribute("re", "_compile_template")?, &pattern.as_value(), &plain)?;
+                let template =
+                    vm.call2(&vm.import_attribute("re", "_compile_template")?, &pattern.as_value(), &plain)?;
                 pattern.recent.set(Some((plain, template.clone())));
                 template
             }
         };
         let template = template.into_ref::<Template>();
-        template.map_err(|other| error!(vm, RuntimeError, "the result of compiling a replacement string is {}", other.type_name()))
+        template.map_err(|other| {
+            error!(vm, RuntimeError, "the result of compiling a replacement string is {}", other.type_name())
+        })
     }
 
     fn write(&self, vm: &Vm, out: &mut Output, found: &Found) -> PyResult<()> {
@@ -98,9 +106,16 @@ pub fn expand(vm: &Vm, pattern: &Pattern, template: &Value, subject: &Subject, f
 }
 
 /// The new string, and the number of matches replaced.
-pub fn substitute(vm: &Vm, pattern: &Pattern, replacement: &Value, string: &Value, limit: Option<isize>) -> PyResult<(Value, usize)> {
+pub fn substitute(
+    vm: &Vm,
+    pattern: &Pattern,
+    replacement: &Value,
+    string: &Value,
+    limit: Option<isize>,
+) -> PyResult<(Value, usize)> {
     let is_function = vm.is_callable(replacement);
-    let is_literal = || Subject::new(vm, replacement).map_err(|_| vm.clear_exception()).is_ok_and(|text| !text[..].contains(&b'\\'));
+    let is_literal =
+        || Subject::new(vm, replacement).map_err(|_| vm.clear_exception()).is_ok_and(|text| !text[..].contains(&b'\\'));
     let template = (!is_function && !is_literal()).then(|| Template::parse(vm, pattern, replacement)).transpose()?;
     let subject = &Subject::new(vm, string)?;
     let (mut out, mut copied) = (Output { subject, bytes: Vec::new(), pieces: 0 }, 0);

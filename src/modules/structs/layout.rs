@@ -36,10 +36,14 @@ impl Layout {
         let mut layout = Layout { is_native: order == b'@', ..Layout::default() };
         let too_long = || fail(vm, format_args!("total struct size too long"));
         while let Some(&first) = rest.first() {
-            let digits = rest.split_off(..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()).unwrap_or_default();
-            let count = digits.iter().try_fold(0isize, |n, digit| n.checked_mul(10)?.checked_add((digit - b'0').into()));
+            let digits =
+                rest.split_off(..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()).unwrap_or_default();
+            let count =
+                digits.iter().try_fold(0isize, |n, digit| n.checked_mul(10)?.checked_add((digit - b'0').into()));
             let count = if digits.is_empty() { 1 } else { count.ok_or_else(too_long)? as usize };
-            let code = *rest.split_off_first().ok_or_else(|| fail(vm, format_args!("repeat count given without format specifier")))?;
+            let code = *rest
+                .split_off_first()
+                .ok_or_else(|| fail(vm, format_args!("repeat count given without format specifier")))?;
             let (shape, size) = match code {
                 _ if crate::types::text::is_space(first) => continue,
                 b'x' => (None, 1),
@@ -70,17 +74,23 @@ impl Layout {
     /// The values in bytes of the right size.
     pub fn unpack(&self, vm: &Vm, bytes: &[u8]) -> PyResult<Ref<Tuple>> {
         let (mut run, mut index) = (0, 0);
-        Tuple::from_fn(vm, self.count, |_| loop {
-            let (offset, shape) = self.runs[run];
-            if let Shape::Scalars(scalar, count) = shape && index < count {
-                index += 1;
-                return scalar.read(vm, &bytes[offset + (index - 1) * scalar.size()..]);
-            }
-            (run, index) = (run + 1, 0);
-            match shape {
-                Shape::Scalars(..) => {}
-                Shape::Padded(size) | Shape::Counted(size @ 0) => return bytes[offset..][..size].into_py(vm),
-                Shape::Counted(size) => return bytes[offset + 1..][..usize::from(bytes[offset]).min(size - 1)].into_py(vm),
+        Tuple::from_fn(vm, self.count, |_| {
+            loop {
+                let (offset, shape) = self.runs[run];
+                if let Shape::Scalars(scalar, count) = shape
+                    && index < count
+                {
+                    index += 1;
+                    return scalar.read(vm, &bytes[offset + (index - 1) * scalar.size()..]);
+                }
+                (run, index) = (run + 1, 0);
+                match shape {
+                    Shape::Scalars(..) => {}
+                    Shape::Padded(size) | Shape::Counted(size @ 0) => return bytes[offset..][..size].into_py(vm),
+                    Shape::Counted(size) => {
+                        return bytes[offset + 1..][..usize::from(bytes[offset]).min(size - 1)].into_py(vm);
+                    }
+                }
             }
         })
     }
@@ -99,7 +109,8 @@ impl Layout {
                     continue;
                 }
             };
-            let Some(value) = values.split_off_first().filter(|value| value.is_a(&BYTES) || value.is_a(&BYTEARRAY)) else {
+            let Some(value) = values.split_off_first().filter(|value| value.is_a(&BYTES) || value.is_a(&BYTEARRAY))
+            else {
                 let code = if let Shape::Padded(_) = shape { 's' } else { 'p' };
                 return Err(fail(vm, format_args!("argument for '{code}' must be a bytes object")));
             };

@@ -68,7 +68,9 @@ fn locate(vm: &Vm, offset: isize, size: usize, len: usize, is_packing: bool) -> 
     let (verb, lack) = if is_packing { ("pack", "no space") } else { ("unpack", "not enough data") };
     let start = if offset < 0 { len.checked_add_signed(offset) } else { Some(offset as usize) };
     Err(match start {
-        _ if offset < 0 && size > offset.unsigned_abs() => fail(vm, format_args!("{lack} to {verb} {size} bytes at offset {offset}")),
+        _ if offset < 0 && size > offset.unsigned_abs() => {
+            fail(vm, format_args!("{lack} to {verb} {size} bytes at offset {offset}"))
+        }
         None => fail(vm, format_args!("offset {offset} out of range for {len}-byte buffer")),
         Some(start) if start + size <= len => return Ok(start),
         Some(start) => {
