@@ -1,11 +1,14 @@
 //! Native modules.
 
+mod abc;
 pub mod array;
 pub mod binascii;
 pub mod cmath;
 pub mod codecs;
 mod compression;
 mod digests;
+pub mod frames;
+pub mod gc;
 pub mod json;
 pub mod math;
 pub mod random;
@@ -13,12 +16,16 @@ pub mod sre;
 pub mod string;
 pub mod structs;
 pub mod unicodedata;
+mod weakref;
 
 use crate::object::ModuleDef;
 
 /// Every native module.
 #[rustfmt::skip]
 pub static NATIVE_MODULES: &[&ModuleDef] = &[
+    &abc::DEF,
+    &gc::DEF,
+    &weakref::DEF,
     &json::DEF,
     &cmath::DEF,
     &array::DEF,

@@ -97,6 +97,8 @@ pub struct TypeData {
     pub native_new: Cell<Option<&'static NativeDef>>,
     pub native_init: Cell<Option<&'static NativeDef>>,
     pub(super) first_shape: Cell<*const Shape>,
+    /// The class's version when `python_initializer` last succeeded, and the function that it found.
+    pub(super) initializer: Cell<(u32, super::Word)>,
     pub(super) slots: [Cell<Option<SlotFn>>; Slot::COUNT],
     pub spec: Option<&'static TypeSpec>,
     #[allow(clippy::vec_box)] // Objects point into the boxes.
@@ -154,6 +156,7 @@ impl TypeData {
             native_new: Cell::new(None),
             native_init: Cell::new(None),
             first_shape: Cell::new(core::ptr::null()),
+            initializer: Cell::new((u32::MAX, super::Word::EMPTY)),
             slots: [const { Cell::new(None) }; Slot::COUNT],
             spec: None,
             shapes: RefCell::new(Vec::new()),

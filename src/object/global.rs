@@ -5,6 +5,7 @@ use crate::types::str::Str;
 use core::cell::Cell;
 
 /// A static that is touched only under the interpreter lock, such as `Global<Field<Option<Value>>>`.
+#[repr(transparent)]
 pub struct Global<T>(T);
 
 // SAFETY: only the thread that holds the interpreter lock runs code that can name one.
@@ -13,6 +14,10 @@ unsafe impl<T> Sync for Global<T> {}
 impl<T> Global<T> {
     pub const fn new(value: T) -> Global<T> {
         Global(value)
+    }
+
+    pub const fn content(&self) -> &T {
+        &self.0
     }
 }
 

@@ -183,6 +183,14 @@ pub(super) unsafe fn release(header: *mut Header) {
     }
 }
 
+/// # Safety
+/// The word is an object whose last reference has gone.
+#[inline(always)]
+pub(crate) unsafe fn destroy(object: super::Word) {
+    // SAFETY: the caller's promise.
+    unsafe { (object.header().shape().destroy)(object.0 as *mut Header) }
+}
+
 /// Destroys an instance of a static type that has no `__dict__` and no finalizer.
 pub(super) unsafe fn destroy_exact<T: Payload>(header: *mut Header) {
     // SAFETY: the last reference has gone.

@@ -7,7 +7,9 @@
 
 use super::gc::{self, LINK_SIZE};
 use super::prelude::*;
-use super::{Flags, Header, Shape, heap};
+use super::{Flags, Header, Shape, Slot, heap};
+use crate::types::function::Function;
+use crate::types::root::is_objects;
 
 /// No instance has room for more inline attributes than this.
 const MAX_INLINE: usize = 56;
@@ -82,6 +84,31 @@ impl Type {
         }
         // SAFETY: the class owns the shape.
         unsafe { &*self.first_shape.get() }
+    }
+
+    /// The class's `__init__`, if calling the class does no more than make a plain instance and call that function.
+    #[inline]
+    pub fn python_initializer(&self) -> Option<Ref<Function>> {
+        if let Some((function, _)) = self.known_constructor() {
+            return Some(function.to_ref());
+        }
+        let is_plain = self.is_plain() && is_objects(self.native_new.get()) && !self.has_flag(TypeFlags::ABSTRACT);
+        if !is_plain || self.native_init.get().is_some() || !self.class().shares_slot(&TYPE, Slot::Call) {
+            return None;
+        }
+        let function = self.lookup(name!("__init__"))?.into_ref::<Function>().ok()?;
+        self.first_shape();
+        self.initializer.set((self.version()?, function.as_value().word()));
+        Some(function)
+    }
+
+    /// What `python_initializer` last found, if that still holds, and the shape that instances start on.
+    #[inline(always)]
+    pub fn known_constructor(&self) -> Option<(&Function, &Shape)> {
+        let (version, function) = self.initializer.get();
+        // SAFETY: the class has not changed, so its namespaces hold the function, and it owns the shape.
+        (version == self.root.id() && self.class().shares_slot(&TYPE, Slot::Call))
+            .then(|| unsafe { (function.header().cast(), self.first_shape.get().as_ref().unwrap_or(&self.root)) })
     }
 
     fn start_instances_with(&self, capacity: usize) {

@@ -48,6 +48,16 @@ pub struct SlotDef {
 }
 
 impl SlotDef {
+    /// A table that is indexed by slot.
+    pub const fn by_slot(defs: &[SlotDef]) -> [Option<SlotDef>; Slot::COUNT] {
+        let (mut table, mut index) = ([None; Slot::COUNT], 0);
+        while index < defs.len() {
+            table[defs[index].slot as usize] = Some(defs[index]);
+            index += 1;
+        }
+        table
+    }
+
     pub fn slot(&self) -> Slot {
         self.slot
     }

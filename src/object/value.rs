@@ -157,6 +157,11 @@ impl core::ops::Deref for Borrowed<'_> {
 }
 
 impl<'a> Borrowed<'a> {
+    #[inline(always)]
+    pub fn clone_value(self) -> Value {
+        Value::clone(&self)
+    }
+
     /// `Value::downcast`, for as long as the lender lives.
     #[inline(always)]
     pub fn into_downcast<T: Payload>(self) -> Option<&'a Object<T>> {

@@ -9,6 +9,8 @@ payload! {
         /// The instance, class or module.
         pub receiver: Value,
         module: Field<Option<Value>>,
+        /// Whether it is a `__new__`, whose receiver is only the type that defines it.
+        pub is_constructor: bool,
     }
 }
 
@@ -24,14 +26,19 @@ native_type! {
 impl Builtin {
     /// Binds a built-in to its receiver. With a payload as the receiver, this makes a closure.
     pub fn new(vm: &Vm, def: &'static NativeDef, receiver: Value) -> PyResult<Ref<Builtin>> {
-        Builtin::alloc(vm, BuiltinData { def, receiver, module: Field::none() })
+        Builtin::alloc(vm, BuiltinData { def, receiver, module: Field::none(), is_constructor: def.name == "__new__" })
     }
 
     fn call(&self, vm: &Vm, args: Args) -> PyResult {
-        if self.def.name == "__new__" {
+        if self.is_constructor {
             return super::class::call_native_new(vm, self, args);
         }
         self.def.call(&self.receiver, vm, args)
+    }
+
+    /// Whether it is one of the functions of the `builtins` module.
+    pub fn is_of_builtins(&self) -> bool {
+        self.receiver.downcast::<Module>().and_then(Module::name).is_some_and(|name| name.is(name!("builtins")))
     }
 
     fn is_function(&self) -> bool {

@@ -3,21 +3,7 @@
 
 use crate::object::prelude::*;
 
-pub fn expected_attributes(class: &Type) -> usize {
-    4
-}
-
 impl Vm {
-    /// What `sys.exception()` returns. (core)
-    pub fn handled_exception(&self) -> Option<Ref<Exception>> {
-        None
-    }
-
-    /// Runs signal handlers, lets other threads run, and reports exhausted memory. (core)
-    pub fn poll_in_native_loop(&self) -> PyResult<()> {
-        Ok(())
-    }
-
     /// Runs the Python handlers of signals that have arrived. (system)
     pub fn check_signals(&self) -> PyResult<()> {
         Ok(())
@@ -77,47 +63,6 @@ impl Vm {
 
     /// The intrinsics of PEP 695, by CALL_INTRINSIC_1's argument or, with `second`, CALL_INTRINSIC_2's. (front)
     pub fn typing_intrinsic(&self, number: u8, first: &Value, second: Option<&Value>) -> PyResult {
-        raise!(self, SystemError, "not written yet")
-    }
-}
-
-#[derive(Default)]
-pub struct Compiled;
-
-use crate::types::code::Code;
-
-// All of these are by core.
-impl Vm {
-    /// Runs module-level or class-level code. It takes its built-ins from `globals["__builtins__"]`, if that is there.
-    pub fn run_code(&self, code: &Code, globals: &Dict, locals: &Value, closure: Option<&Tuple>) -> PyResult {
-        raise!(self, SystemError, "not written yet")
-    }
-
-    /// The running Python frame's code, globals and built-ins.
-    pub fn current_code(&self) -> Option<Ref<Code>> {
-        None
-    }
-
-    pub fn current_globals(&self) -> Option<Ref<Dict>> {
-        None
-    }
-
-    pub fn current_builtins(&self) -> Option<Value> {
-        None
-    }
-
-    /// Python's `locals()`.
-    pub fn current_locals(&self) -> PyResult {
-        raise!(self, SystemError, "not written yet")
-    }
-
-    /// The code, line and globals of each running frame, innermost first. No frame objects are made.
-    pub fn call_sites(&self) -> impl Iterator<Item = (Ref<Code>, Option<i32>, Ref<Dict>)> {
-        core::iter::empty()
-    }
-
-    /// The listing that `--lowered` prints, for this code object alone.
-    pub fn describe_lowered(&self, code: &Code) -> PyResult<String> {
         raise!(self, SystemError, "not written yet")
     }
 }

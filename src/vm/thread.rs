@@ -1,10 +1,30 @@
 //! The state of one Python thread.
 
+use super::frame::Fp;
+use super::{dispatch, tracing};
 use crate::object::prelude::*;
+use crate::types::generator::AsyncHooks;
+
+/// The exception that a thread, or a generator, is handling.
+#[derive(Default)]
+pub struct Handling {
+    pub exception: Field<Option<Ref<Exception>>>,
+    /// The same for what resumed the generator. Null stands for the thread's own.
+    pub(super) outer: Cell<*const Handling>,
+}
 
 /// One for each thread. It is only ever shared, because any call can re-enter the interpreter.
 #[derive(Default)]
 pub struct Vm {
+    /// The running frame.
+    pub(super) frame: Cell<Fp>,
+    /// That of the innermost running generator, or null for `own_handling`.
+    pub(super) handling: Cell<*const Handling>,
+    own_handling: Handling,
+    /// What `Leave` returns.
+    pub(super) outcome: Cell<u64>,
+    pub(super) hooks: tracing::Hooks,
+    pub async_hooks: AsyncHooks,
     /// The exception that is being raised.
     pub(crate) pending: Field<Option<Ref<Exception>>>,
     pub(crate) native_depth: Cell<u32>,
@@ -17,9 +37,30 @@ static CURRENT: Global<Cell<*const Vm>> = Global::new(Cell::new(core::ptr::null(
 impl Vm {
     /// Runs `body` as a new Python thread. The caller holds the interpreter lock.
     pub fn run_thread<T>(body: impl FnOnce(&Vm) -> T) -> T {
+        dispatch::fill_table();
         let vm = Vm::default();
         vm.make_current();
         body(&vm)
+    }
+
+    fn handling_at(&self, address: *const Handling) -> &Handling {
+        // SAFETY: a generator is in the chain only while it runs.
+        unsafe { address.as_ref() }.unwrap_or(&self.own_handling)
+    }
+
+    #[inline]
+    pub(super) fn handling(&self) -> &Handling {
+        self.handling_at(self.handling.get())
+    }
+
+    /// What `sys.exception()` returns.
+    #[inline]
+    pub fn handled_exception(&self) -> Option<Ref<Exception>> {
+        let mut level = self.handling();
+        while !level.exception.is_set() && !core::ptr::eq(level, &self.own_handling) {
+            level = self.handling_at(level.outer.get());
+        }
+        level.exception.get()
     }
 
     /// Call this on taking the interpreter lock.

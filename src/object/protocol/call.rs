@@ -91,6 +91,9 @@ impl Vm {
     /// `callable(first, *args)`.
     pub fn call_prepending(&self, callable: &Value, first: &Value, args: Args) -> PyResult {
         const SHORT: usize = 8;
+        if let Some(function) = callable.exact::<crate::types::function::Function>().filter(|_| !stack::is_low()) {
+            return crate::vm::call_function(self, function, Some(first), args);
+        }
         let count = args.values.len() + 1;
         let (mut short, mut long) = ([first.borrowed(); SHORT], Vec::new());
         let all = if count <= SHORT {
@@ -106,7 +109,18 @@ impl Vm {
 
     /// `callable(*positional, **keywords)`.
     pub fn call_dict(&self, callable: &Value, positional: &[Value], keywords: Option<&Dict>) -> PyResult {
-        let Some(keywords) = keywords.filter(|dict| !dict.is_empty()) else { return self.call(callable, positional) };
+        self.with_spread(positional, keywords, |args| self.call_with(callable, args))
+    }
+
+    /// Lends `*positional, **keywords` as arguments.
+    #[inline]
+    pub fn with_spread<T>(
+        &self,
+        positional: &[Value],
+        keywords: Option<&Dict>,
+        body: impl FnOnce(Args) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let Some(keywords) = keywords.filter(|dict| !dict.is_empty()) else { return body(Args::new(positional)) };
         let mut values: SmallVec<[Value; 8]> = positional.iter().cloned().collect();
         let mut entries = keywords.entries();
         let names = Tuple::from_fn(self, keywords.len(), |_| match entries.next() {
@@ -116,7 +130,7 @@ impl Vm {
             }
             _ => raise!(self, TypeError, "keywords must be strings"),
         })?;
-        self.call_with(callable, Args { values: &values, names: Some(&names) })
+        body(Args { values: &values, names: Some(&names) })
     }
 
     /// `object.name(*args)`.

@@ -72,6 +72,11 @@ impl List {
         self.edit(|items| items.get_mut(index).map(|item| core::mem::swap(item, &mut value))).is_some()
     }
 
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        self.edit(|items| items.len() != items.capacity())
+    }
+
     /// Appends if there is room already. Otherwise the value comes back.
     #[inline(always)]
     pub fn push_within_capacity(&self, value: Value) -> Result<(), Value> {

@@ -1,0 +1,9 @@
+//! Generators, coroutines and asynchronous generators, as Python code sees them.
+
+mod asynchronous;
+mod class;
+mod protocol;
+
+pub use asynchronous::{ASYNC_GENERATOR, AsyncHooks};
+pub use class::{COROUTINE, GENERATOR};
+pub use protocol::Lifecycle;

@@ -1,0 +1,84 @@
+//! Traceback entries.
+
+use crate::object::prelude::*;
+use crate::vm::FrameObject;
+
+payload! {
+    pub struct Traceback(TracebackData) of TRACEBACK {
+        /// The entry for the frame that this one called.
+        pub next: Field<Option<Ref<Traceback>>>,
+        pub frame: Ref<FrameObject>,
+        /// The offset of the instruction, in bytes.
+        pub lasti: i32,
+        /// Set only by the constructor. Otherwise the offset gives the line.
+        given_line: Cell<Option<i32>>,
+    }
+}
+
+native_type! {
+    /// One frame on the way from where an exception was caught to where it was raised.
+    pub static TRACEBACK: Traceback = "traceback" { members: [Traceback::METHODS], }
+}
+
+impl Traceback {
+    pub fn new(vm: &Vm, next: Option<Ref<Traceback>>, frame: Ref<FrameObject>, lasti: i32) -> PyResult<Ref<Traceback>> {
+        Traceback::alloc(vm, TracebackData { next: next.into(), frame, lasti, given_line: Cell::new(None) })
+    }
+
+    pub fn line(&self) -> Option<i32> {
+        self.given_line.get().or_else(|| self.frame.line_at(self.lasti))
+    }
+}
+
+methods! { impl Traceback as METHODS:
+    /// Create an entry in front of another.
+    #[signature = "($type, /, tb_next, tb_frame, tb_lasti, tb_lineno)"]
+    fn __new__(_cls: &Type, vm: &Vm, next: &Value, frame: &FrameObject, lasti: i32, line: i32) -> PyResult<Ref<Traceback>> {
+        if !next.is_none() && next.downcast::<Traceback>().is_none() {
+            return raise!(vm, TypeError, "expected traceback object or None, got '{}'", next.type_name());
+        }
+        let entry = Traceback::new(vm, next.downcast::<Traceback>().map(Traceback::to_ref), frame.to_ref(), lasti)?;
+        entry.given_line.set(Some(line).filter(|&line| line != -1));
+        Ok(entry)
+    }
+
+    /// List the attributes.
+    #[signature = "($self, /)"]
+    fn __dir__(&self, _vm: &Vm) -> Vec<Value> {
+        [name!("tb_frame"), name!("tb_next"), name!("tb_lasti"), name!("tb_lineno")].map(Value::from).into()
+    }
+
+    #[getter]
+    fn tb_frame(&self, _vm: &Vm) -> &FrameObject {
+        &self.frame
+    }
+
+    #[getter]
+    fn tb_lasti(&self, _vm: &Vm) -> i32 {
+        self.lasti
+    }
+
+    #[getter]
+    fn tb_lineno(&self, _vm: &Vm) -> Option<i32> {
+        self.line()
+    }
+
+    #[getter]
+    fn tb_next(&self, _vm: &Vm) -> Option<Ref<Traceback>> {
+        self.next.get()
+    }
+
+    #[setter = "tb_next"]
+    fn set_next(&self, vm: &Vm, value: Option<&Value>) -> PyResult<()> {
+        let value = value.ok_or_else(|| error!(vm, TypeError, "can't delete tb_next attribute"))?;
+        let next = value.downcast::<Traceback>().map(Traceback::to_ref);
+        if next.is_none() && !value.is_none() {
+            return raise!(vm, TypeError, "expected traceback object, got '{}'", value.type_name());
+        }
+        if core::iter::successors(next.clone(), |entry| entry.next.get()).any(|entry| entry.is(self)) {
+            return raise!(vm, ValueError, "traceback loop detected");
+        }
+        self.next.set(next);
+        Ok(())
+    }
+}

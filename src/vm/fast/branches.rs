@@ -1,0 +1,138 @@
+//! Comparisons and jumps.
+
+use super::arithmetic::{met, number, observe};
+use super::prelude::*;
+use crate::rt::poll;
+use crate::types::{list::ListData, str::StrData};
+use crate::vm::entry;
+
+/// `a op b`, where `OP` is a `CompareOp`.
+#[inline(always)]
+pub fn holds<const OP: u8, T: PartialOrd>(a: T, b: T) -> bool {
+    match CompareOp::ALL[OP as usize] {
+        CompareOp::Lt => a < b,
+        CompareOp::Le => a <= b,
+        CompareOp::Eq => a == b,
+        CompareOp::Ne => a != b,
+        CompareOp::Gt => a > b,
+        CompareOp::Ge => a >= b,
+    }
+}
+
+/// The comparison that a jump is taken on. It is right only for operands that are ordered.
+pub fn jump_condition(ip: Ip) -> CompareOp {
+    use CompareOp::{Eq, Ge, Gt, Le, Lt, Ne};
+    let operator = general::operators::comparison(ip);
+    if ip.has(mode::NEGATED) { [Ge, Gt, Ne, Eq, Le, Lt][operator as usize] } else { operator }
+}
+
+pub fn compare(cx: Cx) -> Option<Handler> {
+    let (feedback, operator, jumps) = (observe(cx), jump_condition(cx.ip) as u8, cx.ip.kind == Kind::JumpIfCompare);
+    Some(match cx.input(0).word() {
+        _ if feedback & met::FLOATS != 0 => select!(compare_numbers[], (operator) in 0 1 2 3 4 5, jumps),
+        word if word.is_int() => select!(compare_ints[], (operator) in 0 1 2 3 4 5, jumps),
+        word if jumps && exact::<StrData>(word).is_some() => select!(jump_if_strings[], (operator) in 2 3),
+        _ => return None,
+    })
+}
+
+impl Cpu<'_> {
+    /// The two ways end in jumps of their own, so that the processor predicts each.
+    #[inline(always)]
+    pub fn branch(self, is_taken: bool) -> Outcome {
+        if is_taken { self.goto(opaque(self.ip).target()) } else { self.next() }
+    }
+
+    #[inline(always)]
+    fn answer<const JUMPS: bool>(self, result: bool) -> Outcome {
+        if JUMPS { self.branch(result) } else { self.store(Word::from_bool(result)) }
+    }
+
+    #[inline(always)]
+    fn destination(self, condition: bool) -> Ip {
+        if condition != self.ip.has(mode::NEGATED) { opaque(self.ip).target() } else { self.ip.next() }
+    }
+}
+
+/// Keeps the compiler from turning a branch into a conditional move, which would make the next dispatch wait.
+#[inline(always)]
+pub fn opaque(ip: Ip) -> Ip {
+    // SAFETY: it is empty.
+    unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+    ip
+}
+
+/// The truth of a value, where that takes no call.
+#[inline(always)]
+pub fn truth(word: Word) -> Option<bool> {
+    if word.is_bool() {
+        Some(word == Word::TRUE)
+    } else if word.is_int() {
+        Some(word.int() != 0)
+    } else if word == Word::NONE {
+        Some(false)
+    } else if let Some(list) = exact::<ListData>(word) {
+        Some(!list.is_empty())
+    } else if let Some(text) = exact::<StrData>(word) {
+        Some(!text.is_empty())
+    } else {
+        let class = header(word)?.shape().class();
+        (class.bool_slot().is_none() && class.len_slot().is_none()).then_some(true)
+    }
+}
+
+handler! {
+    fn compare_ints[const OP: u8, const JUMPS: bool](cpu) {
+        let (a, b) = (cpu.word(0), cpu.word(1));
+        guard!(cpu, if Word::both_ints(a, b));
+        cpu.answer::<JUMPS>(holds::<OP, _>(a.0, b.0))
+    }
+
+    fn compare_numbers[const OP: u8, const JUMPS: bool](cpu) {
+        let (a, b) = (number(cpu.word(0)), number(cpu.word(1)));
+        guard!(cpu, a.partial_cmp(&b));
+        cpu.answer::<JUMPS>(holds::<OP, _>(a, b))
+    }
+
+    fn jump_if_strings[const OP: u8](cpu) {
+        let (a, b) = guard!(cpu, exact::<StrData>(cpu.word(0)).zip(exact::<StrData>(cpu.word(1))));
+        let is_equal = a.is(b);
+        if !is_equal && a.as_bytes().len() == b.as_bytes().len() && a.as_bytes().first() == b.as_bytes().first() {
+            return cpu.run(general::operators::jump_if_compare);
+        }
+        let next = if holds::<OP, _>(is_equal, true) { opaque(cpu.ip).target() } else { cpu.ip.next() };
+        cpu.release_both_and_goto(cpu.consumed_if_owned(0), cpu.consumed_if_owned(1), next)
+    }
+
+    pub fn jump(cpu) {
+        cpu.goto(cpu.ip.target())
+    }
+
+    pub fn repeat(cpu) {
+        if poll::due() {
+            return cpu.run(|cx| Ok(entry::attend(cx.vm, cx.ip.target())));
+        }
+        cpu.goto(cpu.ip.target())
+    }
+
+    pub fn jump_if(cpu) {
+        let word = cpu.word(0);
+        if word.is_bool() {
+            return cpu.branch((word == Word::TRUE) != cpu.ip.has(mode::NEGATED));
+        }
+        match truth(word) {
+            Some(is_true) => cpu.release_and_goto(cpu.consumed_if_owned(0), cpu.destination(is_true)),
+            None => cpu.run(general::operators::jump_if),
+        }
+    }
+
+    pub fn jump_if_none(cpu) {
+        let next = cpu.destination(cpu.word(0) == Word::NONE);
+        cpu.release_and_goto(cpu.consumed_if_owned(0), next)
+    }
+
+    pub fn jump_if_is(cpu) {
+        let next = cpu.destination(cpu.word(0) == cpu.word(1));
+        cpu.release_both_and_goto(cpu.consumed_if_owned(0), cpu.consumed_if_owned(1), next)
+    }
+}

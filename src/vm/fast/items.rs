@@ -1,0 +1,208 @@
+//! Subscripts, and making and unpacking short sequences.
+
+use super::prelude::*;
+use crate::types::bytearray::ByteArrayData;
+use crate::types::function::Function;
+use crate::types::{bytes::BytesData, dict::DictData, list::ListData, str::StrData, tuple::TupleData};
+use crate::vm::entry;
+use crate::vm::frame::Exit;
+
+/// The kinds of sequence that are indexed without a call. A subscript's feedback is one of these.
+pub mod sequence {
+    pub const LIST: u8 = 1;
+    pub const TUPLE: u8 = 2;
+    pub const ASCII: u8 = 3;
+    pub const BYTES: u8 = 4;
+    pub const BYTEARRAY: u8 = 5;
+}
+
+fn sequence_kind(word: Word) -> Option<u8> {
+    (exact::<ListData>(word).and(Some(sequence::LIST)))
+        .or(exact::<TupleData>(word).and(Some(sequence::TUPLE)))
+        .or(exact::<StrData>(word).filter(|text| text.is_ascii()).and(Some(sequence::ASCII)))
+        .or(exact::<BytesData>(word).and(Some(sequence::BYTES)))
+        .or(exact::<ByteArrayData>(word).and(Some(sequence::BYTEARRAY)))
+}
+
+/// The position that an index means, counting from the end if it is negative.
+#[inline(always)]
+fn position(index: i64, len: usize) -> Option<usize> {
+    if (index as usize) < len {
+        return Some(index as usize);
+    }
+    core::hint::cold_path();
+    Some(len.wrapping_add(index as usize)).filter(|&position| index < 0 && position < len)
+}
+
+#[inline(always)]
+pub fn list_words<'a>(word: Word) -> Option<&'a mut [Word]> {
+    // SAFETY: handlers run no Python code while they use them.
+    exact::<ListData>(word).map(|list| unsafe { list.words() })
+}
+
+#[inline(always)]
+pub fn tuple_words<'a>(tuple: &Tuple) -> &'a [Word] {
+    // SAFETY: a value is a word, and as for `header`.
+    unsafe { core::slice::from_raw_parts(tuple.items().as_ptr().cast(), tuple.len()) }
+}
+
+#[inline(always)]
+fn item<T: Copy>(items: &[T], index: i64) -> Option<T> {
+    position(index, items.len()).and_then(|position| items.get(position).copied())
+}
+
+/// An item of a sequence of the given kind, uncounted.
+#[inline(always)]
+pub fn peek_item<const KIND: u8>(container: Word, index: i64) -> Option<Word> {
+    match KIND {
+        sequence::LIST => item(list_words(container)?, index),
+        sequence::TUPLE => item(tuple_words(exact(container)?), index),
+        sequence::ASCII => {
+            let text = exact::<StrData>(container).filter(|text| text.is_ascii())?;
+            Some(Str::latin1(item(text.as_bytes(), index)?).as_value().word())
+        }
+        sequence::BYTES => Word::from_int(item(exact::<BytesData>(container)?.as_bytes(), index)?.into()),
+        _ => {
+            let store = &exact::<ByteArrayData>(container)?.store;
+            Word::from_int(store.get(position(index, store.len())?)?.into())
+        }
+    }
+}
+
+#[inline(always)]
+pub fn list_item<'a>(container: Word, index: i64) -> Option<&'a mut Word> {
+    let items = list_words(container)?;
+    items.get_mut(position(index, items.len())?)
+}
+
+#[inline(always)]
+pub fn set_byte(container: Word, index: i64, value: i64) -> Option<()> {
+    let store = &exact::<ByteArrayData>(container)?.store;
+    store.set(position(index, store.len())?, value.try_into().ok()?).then_some(())
+}
+
+#[inline(always)]
+pub fn small_int(word: Word) -> Option<i64> {
+    word.is_int().then(|| word.int())
+}
+
+/// The kind of sequence that a subscript works on now, which becomes its feedback.
+fn observe(cx: Cx, container: usize) -> Option<u8> {
+    let kind = sequence_kind(cx.input(container).word()).filter(|_| cx.input(container + 1).word().is_int());
+    cx.ip.feedback().set(kind.unwrap_or(0).into());
+    kind
+}
+
+pub fn get(cx: Cx) -> Option<Handler> {
+    let container = cx.input(0);
+    Some(match observe(cx, 0) {
+        Some(kind) => select!(get_indexed[], (kind) in 1 2 3 4 5, cx.ip.owns(0)),
+        None if container.exact::<Dict>().is_some() => get_keyed,
+        None => python_getter(&container).and(Some(get_by_method as Handler))?,
+    })
+}
+
+pub fn set(cx: Cx) -> Option<Handler> {
+    Some(match observe(cx, 1) {
+        Some(sequence::LIST) => select!(set_in_list[], cx.ip.owns(1)),
+        Some(sequence::BYTEARRAY) => set_in_bytearray,
+        _ => cx.input(1).exact::<Dict>().and(Some(set_keyed as Handler))?,
+    })
+}
+
+#[inline(always)]
+fn python_getter(container: &Value) -> Option<Ref<Function>> {
+    container.class().lookup(name!("__getitem__"))?.into_ref::<Function>().ok()
+}
+
+pub fn build_tuple(cx: Cx) -> Option<Handler> {
+    Some(select!(build_short_tuple[], (cx.ip.mode()) in 1 2 3 4))
+}
+
+pub fn unpack(cx: Cx) -> Option<Handler> {
+    Some(select!(unpack_sequence[], (cx.ip.mode()) in 1 2 3 4))
+}
+
+/// Stores results that the caller owns where an `Unpack` says, and goes on after it.
+#[inline(always)]
+pub fn spread<const N: usize>(cpu: Cpu, items: [Word; N], consumed: Word) -> Outcome {
+    // Replacing a local's last reference can run Python code, which must find the earlier stores done.
+    let mut index = 0;
+    while index < N {
+        let old = cpu.fp.replace(cpu.ip.output(index), items[index]);
+        if dies(old) {
+            cpu.fp.ip.set(cpu.ip);
+            // SAFETY: its last reference has gone.
+            unsafe { crate::object::destroy(old) };
+        }
+        index += 1;
+    }
+    cpu.release_and_goto(consumed, cpu.ip.next())
+}
+
+handler! {
+    fn get_indexed[const KIND: u8, const OWNED: bool](cpu) {
+        let item = guard!(cpu, small_int(cpu.word(1)).and_then(|index| peek_item::<KIND>(cpu.word(0), index)));
+        cpu.finish(retained(item), cpu.consumed::<OWNED>(0))
+    }
+
+    fn get_keyed(cpu) {
+        guard!(cpu, exact::<DictData>(cpu.word(0)));
+        cpu.run(|cx| {
+            let key = cx.input(1);
+            cx.finish(cx.expect::<DictData>(0)?.get(cx.vm, &key)?.ok_or_else(|| cx.vm.key_error(&key))?)
+        })
+    }
+
+    fn get_by_method(cpu) {
+        guard!(cpu, header(cpu.word(0)).filter(|object| object.shape().class().has_flag(TypeFlags::HEAP)));
+        cpu.run(|cx| {
+            let Some(function) = python_getter(&cx.input(0)) else { return general::operators::get_item(cx) };
+            let frame = entry::prepare(cx.vm, &function, Some(&cx.input(0)), Args::new(core::slice::from_ref(&cx.input(1))))?;
+            cx.consume();
+            Ok(entry::begin(cx.vm, frame, Exit::Store))
+        })
+    }
+
+    fn set_in_list[const OWNED: bool](cpu) {
+        let place = guard!(cpu, small_int(cpu.word(2)).and_then(|index| list_item(cpu.word(1), index)));
+        let old = core::mem::replace(place, cpu.take(0));
+        cpu.release_both_and_goto(old, cpu.consumed::<OWNED>(1), cpu.ip.next())
+    }
+
+    fn set_in_bytearray(cpu) {
+        guard!(cpu, if Word::both_ints(cpu.word(0), cpu.word(2)));
+        guard!(cpu, set_byte(cpu.word(1), cpu.word(2).int(), cpu.word(0).int()));
+        cpu.release_and_goto(cpu.consumed_if_owned(1), cpu.ip.next())
+    }
+
+    fn set_keyed(cpu) {
+        guard!(cpu, exact::<DictData>(cpu.word(1)));
+        cpu.run(|cx| {
+            cx.expect::<DictData>(1)?.set(cx.vm, &cx.input(2), cx.take(0))?;
+            cx.done()
+        })
+    }
+
+    pub fn list_append(cpu) {
+        match exact::<ListData>(cpu.word(1)).filter(|list| list.has_room()) {
+            Some(list) => core::mem::forget(list.push_within_capacity(owned(cpu.take(0)))),
+            None => return cpu.run(general::build::list_append),
+        }
+        cpu.next()
+    }
+
+    fn build_short_tuple[const N: usize](cpu) {
+        cpu.run(|cx| {
+            cx.fp.store(cx.ip.dst.into(), Tuple::from_fn(cx.vm, N, |index| Ok(cx.take(index)))?.into());
+            Ok(cx.ip.next())
+        })
+    }
+
+    fn unpack_sequence[const N: usize](cpu) {
+        let sequence = cpu.word(0);
+        let items = exact::<TupleData>(sequence).map(tuple_words).or_else(|| list_words(sequence).map(|items| &*items));
+        let items: [Word; N] = guard!(cpu, items.and_then(|items| items.try_into().ok()));
+        spread(cpu, core::array::from_fn::<_, N, _>(|index| retained(items[index])), cpu.consumed_if_owned(0))
+    }
+}

@@ -1,0 +1,58 @@
+//! Specialised forms. Each handles one case behind guards, and declines to the general form before it has any effect.
+
+pub mod arithmetic;
+pub mod attributes;
+pub mod branches;
+pub mod calls;
+pub mod items;
+pub mod loops;
+pub mod moves;
+pub mod places;
+pub mod variables;
+
+pub mod prelude {
+    pub use crate::object::prelude::*;
+    pub use crate::object::{Header, Payload, Word};
+    pub(crate) use crate::vm::Kind;
+    pub use crate::vm::cx::Cx;
+    pub use crate::vm::dispatch::{Cpu, Handler, Outcome, dies};
+    pub(crate) use crate::vm::general;
+    pub use crate::vm::op::{Ip, mode};
+
+    /// The object that a word in a frame or container points to, for use until Python code can run.
+    #[inline(always)]
+    pub fn header<'a>(word: Word) -> Option<&'a Header> {
+        // SAFETY: handlers read words only from places that own them, and run no Python code while they use one.
+        word.is_heap().then(|| unsafe { word.header() })
+    }
+
+    /// The same, if its type is exactly the payload's own.
+    #[inline(always)]
+    pub fn exact<'a, T: Payload>(word: Word) -> Option<&'a Object<T>> {
+        // SAFETY: a payload's own type always has its layout.
+        header(word)
+            .filter(|header| core::ptr::eq(header.shape(), &T::class().root))
+            .map(|header| unsafe { header.cast() })
+    }
+
+    /// Counts one more reference to such a word.
+    #[inline(always)]
+    pub fn retained(word: Word) -> Word {
+        // SAFETY: as for `header`.
+        unsafe { word.retain() }
+    }
+
+    /// The word in an optional field, uncounted.
+    #[inline(always)]
+    pub fn peek(field: &Field<Option<Value>>) -> Option<Word> {
+        // SAFETY: the borrow ends at once.
+        unsafe { field.peek() }.as_ref().map(Value::word)
+    }
+
+    /// A word whose reference the caller hands over.
+    #[inline(always)]
+    pub fn owned(word: Word) -> Value {
+        // SAFETY: callers pass what they have taken or retained.
+        unsafe { word.into_value() }
+    }
+}

@@ -1,0 +1,150 @@
+//! Calls. Whatever ends in a Python function goes on in its frame, without using the native stack.
+
+use super::prelude::*;
+use crate::object::{Instance, Word};
+use crate::rt::poll;
+use crate::types::dict::DictData;
+use crate::types::function::Function;
+use crate::types::method::BoundMethod;
+use crate::vm::frame::{Exit, Fp};
+use crate::vm::{entry, tracing};
+
+enum Call {
+    Finished(Value),
+    Prepared(Fp, Exit),
+}
+
+#[inline(always)]
+fn start(vm: &Vm, callable: &Value, args: Args) -> PyResult<Call> {
+    let inline = |function, receiver| Ok(Call::Prepared(entry::prepare(vm, function, receiver, args)?, Exit::Store));
+    if let Some(function) = callable.exact::<Function>() {
+        return inline(function, None);
+    }
+    if let Some(method) = callable.exact::<BoundMethod>()
+        && let Some(function) = method.function.exact::<Function>()
+    {
+        return inline(function, Some(&method.receiver));
+    }
+    if let Some(class) = callable.downcast::<Type>() {
+        if let Some(initializer) = class.python_initializer() {
+            let instance = Instance::create(vm, class)?;
+            let frame = entry::prepare(vm, &initializer, Some(&instance), args)?;
+            frame.held.set(Some(instance));
+            return Ok(Call::Prepared(frame, Exit::Initializer));
+        }
+    } else if callable.class().has_flag(TypeFlags::HEAP)
+        && let Some(method) = callable.class().lookup(name!("__call__"))
+        && let Some(function) = method.exact::<Function>()
+    {
+        return Ok(Call::Prepared(entry::prepare(vm, function, Some(callable), args)?, Exit::Store));
+    }
+    let call = || vm.call_with(callable, args);
+    if vm.is_tracing() { tracing::around_builtin(vm, callable, args, &call) } else { call() }.map(Call::Finished)
+}
+
+/// Ends a call to a built-in, which may have sent a signal or filled the young generation.
+#[inline(always)]
+pub fn finish_native(cx: Cx, result: Value) -> PyResult<Ip> {
+    cx.consume_list();
+    if poll::due() {
+        cx.vm.poll_in_native_loop()?;
+    }
+    if cx.ip.has(mode::DISCARDED) {
+        return Ok(cx.ip.next().next());
+    }
+    cx.fp.store(cx.ip.dst.into(), result);
+    Ok(cx.ip.next())
+}
+
+#[inline(always)]
+fn go_on(cx: Cx, call: Call) -> PyResult<Ip> {
+    match call {
+        Call::Finished(result) => finish_native(cx, result),
+        Call::Prepared(frame, exit) => {
+            cx.consume_list();
+            Ok(entry::begin(cx.vm, frame, exit))
+        }
+    }
+}
+
+#[inline(always)]
+pub fn keyword_names<'a>(ip: Ip) -> Option<&'a Tuple> {
+    // SAFETY: lowering put one of the code's constants there, if anything.
+    Some(ip.cache[1].get()).filter(|&word| word != 0).map(|word| unsafe { Word(word).header().cast() })
+}
+
+/// The callable and the arguments in a call's operands.
+#[inline(always)]
+pub fn split(ip: Ip, operands: &[Value]) -> (&Value, Args<'_>) {
+    let names = keyword_names(ip);
+    let skips = operands.get(1 + names.map_or(0, Tuple::len)).is_some() && operands[1].is_empty_slot();
+    (&operands[0], Args { values: &operands[1 + usize::from(skips)..], names })
+}
+
+pub fn call(cx: Cx) -> PyResult<Ip> {
+    let call = cx.with_list(|operands| {
+        let (callable, args) = split(cx.ip, operands);
+        start(cx.vm, callable, args)
+    });
+    go_on(cx, call?)
+}
+
+/// Raises a `TypeError` that begins by naming a callable.
+#[cold]
+fn misuse(vm: &Vm, callable: &Value, problem: core::fmt::Arguments) -> Raised {
+    let describe = || {
+        let Some(name) = vm.get_optional_attribute(callable, name!("__qualname__"))? else {
+            return Ok(vm.str(callable)?.to_string());
+        };
+        let module = vm.get_optional_attribute(callable, name!("__module__"))?.filter(|module| !module.is_none());
+        Ok(match module.map(|module| vm.str(&module)).transpose()?.filter(|module| module.as_bytes() != b"builtins") {
+            Some(module) => format!("{module}.{}()", vm.str(&name)?),
+            None => format!("{}()", vm.str(&name)?),
+        })
+    };
+    describe().map_or_else(|raised| raised, |name: String| error!(vm, TypeError, "{name} {problem}"))
+}
+
+pub fn call_spread(cx: Cx) -> PyResult<Ip> {
+    let (vm, callable, positional) = (cx.vm, cx.input(0), cx.input(1));
+    if !vm.is_iterable(&positional) {
+        return Err(misuse(
+            vm,
+            &callable,
+            format_args!("argument after * must be an iterable, not {}", positional.type_name()),
+        ));
+    }
+    let keywords = (cx.ip.count() == 3).then(|| cx.expect::<DictData>(2)).transpose()?;
+    let positional = vm.to_tuple(&positional)?;
+    let call = vm.with_spread(positional.items(), keywords, |args| start(vm, &callable, args))?;
+    drop(positional);
+    go_on(cx, call)
+}
+
+/// The operands are a mapping, the keyword arguments so far, and the callable.
+pub fn merge_keywords(cx: Cx) -> PyResult<Ip> {
+    let (vm, mapping, keywords, callable) = (cx.vm, cx.input(0), cx.expect::<DictData>(1)?, cx.input(2));
+    if keywords.is_empty() && Dict::plain(&mapping).is_some() {
+        keywords.update(vm, &mapping)?;
+        return cx.done();
+    }
+    let Some(keys) = vm.catch(vm.call_method(&mapping, name!("keys"), &[]), &exc::AttributeError)? else {
+        return Err(misuse(
+            vm,
+            &callable,
+            format_args!("argument after ** must be a mapping, not {}", mapping.type_name()),
+        ));
+    };
+    for key in vm.collect(&keys)? {
+        if keywords.contains(vm, &key)? {
+            return Err(misuse(
+                vm,
+                &callable,
+                format_args!("got multiple values for keyword argument '{}'", vm.str(&key)?),
+            ));
+        }
+        let own = Dict::plain(&mapping).map_or(Ok(None), |dict| dict.get(vm, &key))?;
+        keywords.set(vm, &key, own.map_or_else(|| vm.get_item(&mapping, &key), Ok)?)?;
+    }
+    cx.done()
+}

@@ -1,0 +1,110 @@
+//! Operators, comparisons and subscripts.
+
+use super::prelude::*;
+use crate::object::Slot;
+use crate::types::slice::{Bounds, Slice};
+
+#[inline(always)]
+pub fn binary_operator(ip: Ip) -> (BinaryOp, bool) {
+    BinaryOp::from_arg(ip.mode().into()).unwrap_or((BinaryOp::Add, false))
+}
+
+#[inline(always)]
+pub fn comparison(ip: Ip) -> CompareOp {
+    CompareOp::from_number((ip.mode() & mode::OPERATOR).into()).unwrap_or(CompareOp::Eq)
+}
+
+pub fn binary(cx: Cx) -> PyResult<Ip> {
+    let (a, b) = (cx.input(0), cx.input(1));
+    cx.finish(match binary_operator(cx.ip) {
+        (operator, false) => cx.vm.binary(operator, &a, &b)?,
+        (operator, true) => cx.vm.in_place(operator, &a, &b)?,
+    })
+}
+
+pub fn negative(cx: Cx) -> PyResult<Ip> {
+    cx.finish(cx.vm.unary(Slot::Neg, &cx.input(0))?)
+}
+
+pub fn positive(cx: Cx) -> PyResult<Ip> {
+    cx.finish(cx.vm.unary(Slot::Pos, &cx.input(0))?)
+}
+
+pub fn invert(cx: Cx) -> PyResult<Ip> {
+    cx.finish(cx.vm.unary(Slot::Invert, &cx.input(0))?)
+}
+
+pub fn not(cx: Cx) -> PyResult<Ip> {
+    cx.finish(!cx.vm.is_true(&cx.input(0))?)
+}
+
+pub fn compare(cx: Cx) -> PyResult<Ip> {
+    cx.finish(cx.vm.compare(&cx.input(0), &cx.input(1), comparison(cx.ip))?)
+}
+
+pub fn is(cx: Cx) -> PyResult<Ip> {
+    cx.finish(cx.input(0).is(&cx.input(1)) != cx.ip.has(mode::NEGATED))
+}
+
+#[inline(always)]
+fn membership(cx: Cx) -> PyResult<bool> {
+    let (item, container) = (cx.input(0), cx.input(1));
+    match container.exact::<Dict>() {
+        Some(dict) => dict.contains(cx.vm, &item),
+        None => cx.vm.contains(&container, &item),
+    }
+}
+
+pub fn contains(cx: Cx) -> PyResult<Ip> {
+    cx.finish(membership(cx)? != cx.ip.has(mode::NEGATED))
+}
+
+pub fn jump_if(cx: Cx) -> PyResult<Ip> {
+    cx.branch(cx.vm.is_true(&cx.input(0))?)
+}
+
+pub fn jump_if_compare(cx: Cx) -> PyResult<Ip> {
+    cx.branch(cx.vm.compare_bool(&cx.input(0), &cx.input(1), comparison(cx.ip))?)
+}
+
+pub fn jump_if_contains(cx: Cx) -> PyResult<Ip> {
+    cx.branch(membership(cx)?)
+}
+
+pub fn get_item(cx: Cx) -> PyResult<Ip> {
+    cx.finish(cx.vm.get_item(&cx.input(0), &cx.input(1))?)
+}
+
+pub fn set_item(cx: Cx) -> PyResult<Ip> {
+    cx.vm.set_item(&cx.input(1), &cx.input(2), &cx.input(0))?;
+    cx.done()
+}
+
+pub fn delete_item(cx: Cx) -> PyResult<Ip> {
+    cx.vm.delete_item(&cx.input(0), &cx.input(1))?;
+    cx.done()
+}
+
+/// The slice of two operands.
+fn slice(cx: Cx, first: usize) -> PyResult {
+    Ok(Slice::new(cx.vm, cx.input(first).clone_value(), cx.input(first + 1).clone_value(), Value::NONE)?.into())
+}
+
+pub fn get_slice(cx: Cx) -> PyResult<Ip> {
+    let (vm, container) = (cx.vm, cx.input(0));
+    let bounds = || Bounds::new(vm, &cx.input(1), &cx.input(2), &Value::NONE);
+    if let Some(text) = container.exact::<Str>() {
+        let span = bounds()?.clip(text.len());
+        return cx.finish(text.substring(vm, span.start, span.start + span.len)?);
+    }
+    match (container.exact::<List>(), container.exact::<Tuple>()) {
+        (Some(list), _) => cx.finish(list.slice(vm, bounds()?)?),
+        (_, Some(tuple)) => cx.finish(tuple.slice(vm, bounds()?)?),
+        _ => cx.finish(vm.get_item(&container, &slice(cx, 1)?)?),
+    }
+}
+
+pub fn set_slice(cx: Cx) -> PyResult<Ip> {
+    cx.vm.set_item(&cx.input(1), &slice(cx, 2)?, &cx.input(0))?;
+    cx.done()
+}

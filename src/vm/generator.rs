@@ -1,0 +1,216 @@
+//! What generators, coroutines and asynchronous generators hold, and how their frames are resumed in place.
+
+use super::frame::{Exit, Fp};
+use super::op::{Ip, mode};
+use super::thread::Handling;
+use super::{FrameObject, dispatch, entry, tracing, unwind};
+use crate::bytecode::CodeFlags;
+use crate::object::Flags;
+use crate::object::prelude::*;
+use crate::types::code::Code;
+use crate::types::generator::{ASYNC_GENERATOR, COROUTINE, GENERATOR, Lifecycle};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GeneratorState {
+    Created,
+    Suspended,
+    Running,
+    Finished,
+}
+
+/// How a generator stopped running.
+pub enum Resumption {
+    Yielded(Value),
+    Returned(Value),
+}
+
+/// What a generator is resumed with.
+pub enum Sent {
+    Value(Value),
+    Exception(Ref<Exception>),
+}
+
+#[repr(C)]
+pub struct GeneratorData {
+    /// It is `ROOT` once the generator has finished.
+    frame: Cell<Fp>,
+    state: Cell<GeneratorState>,
+    handling: Handling,
+    pub code: Ref<Code>,
+    pub name: Field<Ref<Str>>,
+    pub qualname: Field<Ref<Str>>,
+    pub lifecycle: Lifecycle,
+}
+
+payload!(pub type Generator(GeneratorData) of GENERATOR);
+
+impl Trace for GeneratorData {
+    fn trace(&self, visitor: &mut Visitor) {
+        // What a running frame holds counts as referenced from outside.
+        if self.state.get() <= GeneratorState::Suspended {
+            self.frame.get().trace(visitor);
+        }
+        self.handling.exception.trace(visitor);
+        self.lifecycle.trace(visitor);
+    }
+
+    fn clear(&self) {
+        if self.state.get() <= GeneratorState::Suspended {
+            self.abandon(Vm::current());
+        }
+    }
+}
+
+impl Drop for GeneratorData {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+impl GeneratorData {
+    /// Ends a generator that is not running, without running any more of it.
+    pub fn abandon(&self, vm: &Vm) {
+        self.state.set(GeneratorState::Finished);
+        let frame = self.frame.replace(Fp::ROOT);
+        if frame != Fp::ROOT {
+            frame.generator.set(core::ptr::null());
+            frame.cut_stack(0);
+            frame.retire(vm);
+            self.handling.exception.set(None);
+        }
+    }
+}
+
+impl Generator {
+    /// Makes the generator that owns a frame from now on.
+    pub(super) fn adopt(vm: &Vm, frame: Fp) -> PyResult<Ref<Generator>> {
+        let (function, code) = (frame.function(), frame.program().code());
+        let data = GeneratorData {
+            frame: Cell::new(Fp::ROOT),
+            state: Cell::new(GeneratorState::Finished),
+            handling: Handling::default(),
+            code: code.to_ref(),
+            name: function.name.get().into(),
+            qualname: function.qualname.get().into(),
+            lifecycle: Lifecycle::default(),
+        };
+        let generator = if code.flags.contains(CodeFlags::COROUTINE) {
+            data.lifecycle.record_origin(vm)?;
+            Generator::alloc_as(vm, &COROUTINE, data)?
+        } else if code.flags.contains(CodeFlags::ASYNC_GENERATOR) {
+            Generator::alloc_as(vm, &ASYNC_GENERATOR, data)?
+        } else {
+            Generator::alloc(vm, data)?
+        };
+        generator.frame.set(frame);
+        generator.state.set(GeneratorState::Created);
+        frame.generator.set(&*generator);
+        Ok(generator)
+    }
+
+    #[inline(always)]
+    pub fn state(&self) -> GeneratorState {
+        self.state.get()
+    }
+
+    /// Whether a plain resumption with this value can fail for no reason of the generator's own.
+    #[inline(always)]
+    pub(super) fn accepts(&self, is_none: bool) -> bool {
+        self.state() == GeneratorState::Suspended || self.state() == GeneratorState::Created && is_none
+    }
+
+    /// Makes the frame of a generator that `accepts` the running one.
+    #[inline(always)]
+    pub(super) fn enter(&self, vm: &Vm, caller: Fp, exit: Exit) -> Fp {
+        self.state.set(GeneratorState::Running);
+        self.handling.outer.set(vm.handling.replace(&self.handling));
+        let frame = self.frame.get();
+        frame.enter(vm, caller, exit);
+        frame
+    }
+
+    /// `enter`, giving `value` to the yield that the frame stopped at.
+    #[inline]
+    pub(super) fn enter_with(&self, vm: &Vm, exit: Exit, value: Value) -> Ip {
+        let frame = self.enter(vm, vm.frame.get(), exit);
+        let ip = frame.ip.get();
+        frame.store(ip.dst.into(), value);
+        entry::proceed(vm, ip.next())
+    }
+
+    /// Makes the caller the running frame again, and returns it.
+    #[inline(always)]
+    pub(super) fn suspend(&self, vm: &Vm, frame: Fp) -> Fp {
+        self.state.set(GeneratorState::Suspended);
+        vm.handling.set(self.handling.outer.get());
+        vm.frame.set(frame.caller.replace(Fp::ROOT));
+        vm.frame.get()
+    }
+
+    /// Ends a generator whose frame has returned or raised.
+    pub(super) fn finish(&self, vm: &Vm) {
+        vm.handling.set(self.handling.outer.get());
+        self.header().insert(Flags::FINALIZED);
+        self.abandon(vm);
+    }
+
+    /// Runs a generator that has not finished and is not running, until it yields or ends.
+    #[inline]
+    pub fn run(&self, vm: &Vm, sent: Sent) -> PyResult<Resumption> {
+        assert!(self.state() <= GeneratorState::Suspended);
+        entry::check_depth(vm)?;
+        if crate::rt::stack::is_low() {
+            return Err(vm.recursion_error(""));
+        }
+        let ip = match sent {
+            Sent::Value(value) => self.enter_with(vm, Exit::Native, value),
+            Sent::Exception(exception) => self.enter_raising(vm, exception),
+        };
+        let value = dispatch::run(vm, ip)?;
+        Ok(if self.state() == GeneratorState::Finished {
+            Resumption::Returned(value)
+        } else {
+            Resumption::Yielded(value)
+        })
+    }
+
+    #[inline(never)]
+    fn enter_raising(&self, vm: &Vm, exception: Ref<Exception>) -> Ip {
+        if let Some(handled) = self.handling.exception.get().filter(|handled| !handled.is(&exception)) {
+            exception.chain_to(handled);
+        }
+        self.enter(vm, vm.frame.get(), Exit::Native);
+        vm.restore_exception(if vm.is_tracing() { tracing::on_throw(vm, exception) } else { exception });
+        unwind::raised(vm)
+    }
+
+    /// Runs `body`, which throws into or closes the delegate, as if this generator had called it.
+    pub fn while_delegating<T>(&self, vm: &Vm, body: impl FnOnce() -> T) -> T {
+        assert!(self.state() == GeneratorState::Suspended);
+        let frame = self.enter(vm, vm.frame.get(), Exit::Native);
+        let result = body();
+        self.suspend(vm, frame);
+        result
+    }
+
+    /// What a suspended `yield from` or `await` is waiting for.
+    pub fn delegate(&self) -> Option<Value> {
+        let frame = Some(self.frame.get()).filter(|_| self.state() == GeneratorState::Suspended)?;
+        let ip = frame.ip.get();
+        frame.value(ip.operand(1).into()).filter(|_| ip.kind == super::Kind::Yield && ip.has(mode::DELEGATING))
+    }
+
+    /// Whether an exception at the place where it is suspended would meet no `try` or `with`.
+    pub fn is_unguarded(&self) -> bool {
+        let frame = self.frame.get();
+        let catch = || frame.program().general.catch_at(frame.offset());
+        // The compiler wraps the whole body in one handler, the last, which converts `StopIteration`.
+        let outermost = || frame.program().general.catches.iter().map(|catch| catch.target).max();
+        self.state() == GeneratorState::Suspended
+            && catch().is_none_or(|catch| Some(catch.target) == outermost() && catch.depth == 0)
+    }
+
+    pub fn frame_object(&self, vm: &Vm) -> PyResult<Option<Ref<FrameObject>>> {
+        (self.state() != GeneratorState::Finished).then(|| FrameObject::of(vm, self.frame.get())).transpose()
+    }
+}

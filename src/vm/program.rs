@@ -1,0 +1,223 @@
+//! What a code object becomes on its first call: its register code, the layout of its frames, and spare frames.
+
+use super::frame::Fp;
+use super::lower::{self, Lowered};
+use super::op::{Ip, Op};
+use super::tracing::Traced;
+use crate::bytecode::{CodeFlags, LocalKind, line_table::LineIndex};
+use crate::object::Word;
+use crate::object::prelude::*;
+use crate::types::code::{Code, CodeBody};
+use core::cell::OnceCell;
+
+/// A pool that has grown past this is cut back at the next collection.
+const SPARE_FRAMES: u32 = 8;
+
+/// The field of a code object that holds its program.
+#[derive(Default)]
+pub struct Compiled(OnceCell<Box<Program>>);
+
+impl Compiled {
+    #[inline(always)]
+    pub fn get(&self) -> Option<&Program> {
+        self.0.get().map(|program| &**program)
+    }
+}
+
+/// An exception at the offsets `start..end` cuts the stack to `depth`, and goes on at the instruction `target`.
+#[derive(Clone, Copy)]
+pub struct Catch {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    pub depth: u16,
+    pub keeps_place: bool,
+}
+
+/// One version of a program's register code.
+pub struct Listing {
+    pub ops: Box<[Op]>,
+    /// For each instruction, the offset of the bytecode that it came from.
+    pub offsets: Box<[u32]>,
+    pub catches: Box<[Catch]>,
+}
+
+impl Listing {
+    #[inline]
+    pub fn position(&self, address: usize) -> Option<usize> {
+        Some(address.wrapping_sub(self.ops.as_ptr() as usize) / size_of::<Op>()).filter(|&at| at < self.ops.len())
+    }
+
+    pub fn ip(&self, position: usize) -> Ip {
+        Ip::of(&self.ops[position])
+    }
+
+    pub fn catch_at(&self, offset: u32) -> Option<Catch> {
+        let index = self.catches.partition_point(|catch| catch.end <= offset);
+        self.catches.get(index).copied().filter(|catch| catch.start <= offset)
+    }
+}
+
+#[repr(C)]
+pub struct Program {
+    /// The number of parameters, if they are all positional. Otherwise no call has this many arguments.
+    pub arity: u32,
+    first_local: u32,
+    end_of_locals: u32,
+    frame_count: Cell<u32>,
+    pub(super) pool: Cell<Fp>,
+    /// Where a call begins.
+    pub start: Cell<Ip>,
+    code: *const Code,
+    body: *const CodeBody,
+    /// What follows the locals in each frame. The code owns them.
+    pub(super) constants: Box<[Word]>,
+    pub general: Listing,
+    pub traced: OnceCell<Box<Traced>>,
+    /// Whether the general instructions have been patched to send frames to the traced ones.
+    pub(super) diverted: Cell<bool>,
+    lines: OnceCell<LineIndex>,
+}
+
+static CROWDED: Global<RefCell<Vec<Ref<Code>>>> = Global::new(RefCell::new(Vec::new()));
+
+impl Program {
+    #[inline]
+    pub fn of<'a>(vm: &Vm, code: &'a Code) -> PyResult<&'a Program> {
+        code.compiled.get().map_or_else(|| Program::build(vm, code), Ok)
+    }
+
+    #[inline(never)]
+    fn build<'a>(vm: &Vm, code: &'a Code) -> PyResult<&'a Program> {
+        let body = code.body(vm)?;
+        let Lowered { listing, constants, first_local, .. } = lower::lower(vm, code, body, lower::Style::Fused)?;
+        let is_plain = code.keyword_only_count == 0
+            && code.flags.intersection(CodeFlags::VARARGS | CodeFlags::VARKEYWORDS | CodeFlags::OPTIMIZED)
+                == CodeFlags::OPTIMIZED;
+        let program = Program {
+            arity: if is_plain { code.arg_count } else { u32::MAX },
+            first_local,
+            end_of_locals: first_local + body.local_names.len() as u32,
+            frame_count: Cell::new(0),
+            pool: Cell::new(Fp::ROOT),
+            start: Cell::new(listing.ip(0)),
+            code,
+            body,
+            constants: constants.into(),
+            general: listing,
+            traced: OnceCell::new(),
+            diverted: Cell::new(false),
+            lines: OnceCell::new(),
+        };
+        Ok(code.compiled.0.0.get_or_init(|| Box::new(program)))
+    }
+
+    #[inline(always)]
+    pub fn code(&self) -> &Code {
+        // SAFETY: the code owns the program.
+        unsafe { &*self.code }
+    }
+
+    #[inline(always)]
+    pub fn body(&self) -> &CodeBody {
+        // SAFETY: the code owns both, and sets its body once.
+        unsafe { &*self.body }
+    }
+
+    #[inline(always)]
+    pub fn first_local(&self) -> usize {
+        self.first_local as usize
+    }
+
+    #[inline(always)]
+    pub fn end_of_locals(&self) -> usize {
+        self.end_of_locals as usize
+    }
+
+    #[inline(always)]
+    pub fn name(&self, index: usize) -> &Str {
+        // SAFETY: lowering has checked the index, and that all names are strings.
+        unsafe { self.body().names.items().get_unchecked(index).word().header().cast() }
+    }
+
+    /// The name and kind of the variable in a slot.
+    pub fn variable(&self, slot: usize) -> (&Str, LocalKind) {
+        let (body, index) = (self.body(), slot - self.first_local());
+        // SAFETY: lowering has checked that all names are strings.
+        let name = unsafe { body.local_names.items()[index].word().header().cast() };
+        (name, LocalKind::from_bits_retain(body.local_kinds.as_bytes()[index]))
+    }
+
+    pub fn is_diverted(&self) -> bool {
+        self.diverted.get()
+    }
+
+    /// The listing that has an instruction at this address, and its position there.
+    #[inline]
+    pub fn locate(&self, address: usize) -> Option<(&Listing, usize)> {
+        let mut listings = core::iter::once(&self.general).chain(self.traced.get().map(|traced| &traced.listing));
+        listings.find_map(|listing| Some((listing, listing.position(address)?)))
+    }
+
+    pub fn offset_of(&self, ip: Ip) -> u32 {
+        self.locate(ip.address()).map_or(0, |(listing, position)| listing.offsets[position])
+    }
+
+    pub fn line_at(&self, offset: u32) -> Option<i32> {
+        let index = || LineIndex::new(self.body().line_table.as_bytes(), self.code().first_line);
+        self.lines.get_or_init(index).line_at(offset)
+    }
+
+    /// Starts to use a spare frame, which takes over a reference to the function.
+    #[inline(always)]
+    pub fn use_frame(&self, frame: Fp, function: Word) {
+        self.pool.set(frame.caller.get());
+        frame.function.set(function);
+        self.code().header().retain();
+    }
+
+    #[inline(always)]
+    pub fn spare_frame(&self) -> Option<Fp> {
+        Some(self.pool.get()).filter(|&frame| frame != Fp::ROOT)
+    }
+
+    /// A frame with empty locals, which the caller must enter or retire.
+    #[inline]
+    pub fn new_frame(&self, vm: &Vm, function: &crate::types::function::Function) -> PyResult<Fp> {
+        let frame = self.spare_frame().map_or_else(|| self.allocate_frame(vm), Ok)?;
+        self.use_frame(frame, function.to_value().into_word());
+        frame.ip.set(self.start.get());
+        Ok(frame)
+    }
+
+    #[inline(never)]
+    fn allocate_frame(&self, vm: &Vm) -> PyResult<Fp> {
+        self.frame_count.update(|count| count.saturating_add(1));
+        if self.frame_count.get() == SPARE_FRAMES {
+            CROWDED.borrow_mut().push(self.code().to_ref());
+        }
+        Fp::allocate(self).ok_or_else(|| vm.memory_error())
+    }
+
+    fn empty_pool(&self) {
+        while let Some(frame) = self.spare_frame() {
+            self.pool.set(frame.caller.get());
+            // SAFETY: it has just left the pool.
+            unsafe { frame.free(self) };
+        }
+    }
+
+    /// Frees the frames that deep recursion, or many generators, have left in pools.
+    pub fn trim_pools() {
+        for program in CROWDED.take().iter().filter_map(|code| code.compiled.get()) {
+            program.empty_pool();
+            program.frame_count.set(0);
+        }
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.empty_pool();
+    }
+}
