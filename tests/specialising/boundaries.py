@@ -1,0 +1,22 @@
+"""Operators that were specialised for small numbers meet the edges of each representation."""
+
+EDGES = [0, 1, -1, 7, -7, 63, 64, True, 0.0, -0.0, 0.5, -2.5, 1e308, float("inf"), float("nan"), None]
+EDGES += [sign * (2**bits + offset) for bits in (31, 32, 50, 53, 63, 64, 127) for offset in (-1, 0) for sign in (1, -1)]
+
+
+def outcome(function, a, b):
+    try:
+        return repr(function(a, b))
+    except (ArithmeticError, TypeError, ValueError) as error:
+        return repr(error)
+
+
+for symbol in "+ - * / // % & | ^ << >> < <= == != > >=".split():
+    for warm in ((5, 3), (5.0, 3.0), (5, 3.0), (2**63, 3)):
+        for body in (f"a {symbol} b", f"(a {symbol} b) * 2 - a", f"1 if a {symbol} b else 0"):
+            function = eval(f"lambda a, b: {body}")
+            for _ in range(300):
+                outcome(function, *warm)
+            pairs = [(a, b) for a in EDGES for b in EDGES if symbol != "<<" or not isinstance(b, int) or b < 200]
+            text = " ".join(outcome(function, a, b) for a, b in pairs)
+            print(body, len(text), int.from_bytes(text.encode()) % (2**61 - 1))
