@@ -17,6 +17,29 @@ pub mod string;
 pub mod structs;
 pub mod unicodedata;
 mod weakref;
+/// Pairs constants of a Rust module with their names, for `Module::add_constants`.
+macro_rules! constants {
+    ($module:ident: $($name:ident)*) => { &[$((stringify!($name), $module::$name as i64)),*] };
+}
+
+pub mod blocking;
+pub mod queue;
+pub mod bisect;
+pub mod heapq;
+pub mod operator;
+pub mod functools;
+pub mod collections;
+pub mod itertools;
+pub mod builtins;
+pub mod codecs;
+pub mod contextvars;
+pub mod errno;
+pub mod io;
+pub mod math;
+pub mod posix;
+pub mod signal;
+pub mod thread;
+pub mod time;
 
 use crate::object::ModuleDef;
 
@@ -35,6 +58,21 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &structs::DEF,
     &string::DEF,
     &sre::DEF,
+    &builtins::DEF,
+    &queue::DEF,
+    &bisect::DEF,
+    &heapq::DEF,
+    &operator::DEF,
+    &functools::DEF,
+    &collections::DEF,
+    &itertools::DEF,
+    &contextvars::DEF,
+    &errno::DEF,
+    &io::DEF,
+    &posix::DEF,
+    &signal::DEF,
+    &thread::DEF,
+    &time::DEF,
     &math::DEF,
     &codecs::DEF,
     &compression::bz2::DEF,

@@ -2,6 +2,7 @@
 
 pub mod alloc;
 pub mod compression;
+pub mod clock;
 pub mod env;
 pub mod errno;
 pub mod fatal;
@@ -16,6 +17,7 @@ pub mod start;
 #[cfg(test)]
 mod string_tests;
 pub mod sys;
+pub mod thread;
 
 /// Ends the process at once, with all its threads.
 pub fn exit(status: i32) -> ! {

@@ -50,7 +50,7 @@ pub trait Items {
         start: Option<Position>,
         stop: Option<Position>,
     ) -> PyResult<Option<usize>> {
-        let resolve = |Position(at)| if at < 0 { self.size().saturating_add_signed(at) } else { at as usize };
+        let resolve = |position: Position| position.within(self.size());
         self.find(vm, wanted, start.map_or(0, resolve), stop.map_or(usize::MAX, resolve))
     }
 
@@ -89,6 +89,13 @@ impl Items for List {
 
 /// A bound of a search, saturated.
 pub struct Position(pub isize);
+
+impl Position {
+    /// A negative one counts from the end.
+    pub fn within(self, len: usize) -> usize {
+        if self.0 < 0 { len.saturating_add_signed(self.0) } else { self.0 as usize }
+    }
+}
 
 impl FromValue<'_> for Position {
     fn from_value(vm: &Vm, value: &Value, _: Argument) -> PyResult<Position> {

@@ -4,14 +4,6 @@
 use crate::object::prelude::*;
 
 impl Vm {
-    /// Runs the Python handlers of signals that have arrived. (system)
-    pub fn check_signals(&self) -> PyResult<()> {
-        Ok(())
-    }
-
-    /// Hands the interpreter lock to a waiting thread, and takes it back. (system)
-    pub fn yield_to_other_threads(&self) {}
-
     /// Takes the pending exception and gives it to `sys.unraisablehook`. (front)
     pub fn write_unraisable(&self, message: Option<&str>, object: Option<&Value>) {}
 

@@ -1,14 +1,40 @@
 //! System calls as safe functions that return the kernel's error number. Each is one row of a `system_calls!` table.
 
 mod file;
+mod network;
 mod process;
 
 pub use file::*;
+pub use network::*;
 pub use process::*;
 pub use syscalls::Errno;
 
 pub type Result<T> = core::result::Result<T, Errno>;
 pub type Fd = i32;
+
+/// A kernel structure of integers, for which zero is a valid value.
+pub trait Record: Sized {
+    fn zeroed() -> Self;
+}
+
+macro_rules! records {
+    ($($type:ident)*) => {$(
+        impl Record for linux_raw_sys::general::$type {
+            fn zeroed() -> Self {
+                // SAFETY: it holds only integers and raw pointers.
+                unsafe { core::mem::zeroed() }
+            }
+        }
+    )*};
+}
+
+records!(stat statfs rusage rlimit64 timespec itimerval termios winsize epoll_event flock);
+
+/// Calls `fill` with a blank record, and returns the record.
+pub fn filled<T: Record, U>(fill: impl FnOnce(&mut T) -> Result<U>) -> Result<T> {
+    let mut record = T::zeroed();
+    fill(&mut record).map(|_| record)
+}
 
 /// What can be passed to the kernel in a register.
 pub(super) trait Argument {

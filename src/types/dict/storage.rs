@@ -322,6 +322,12 @@ impl Dict {
         }
     }
 
+    /// `find` for this very object.
+    pub fn find_identical(&self, key: &Value, hash: i64) -> Option<usize> {
+        let Ok(found) = self.search(hash, |known| Ok::<_, core::convert::Infallible>(known == key.word()));
+        found
+    }
+
     /// `find` for a name. It runs no Python code, so only strings can match.
     #[inline]
     pub fn find_str(&self, name: &Str) -> Option<usize> {
@@ -448,6 +454,15 @@ impl Dict {
         self.raw_entry(number)
             .filter(|entry| entry.hash != NO_HASH)
             .map(|entry| unsafe { entry.value.retain().into_value() })
+    }
+
+    /// Replaces the value of a live entry.
+    #[inline]
+    pub fn set_value_at(&self, number: usize, value: Value) {
+        if self.raw_entry(number).is_some_and(|entry| entry.hash != NO_HASH) {
+            // SAFETY: the entry is live, and its old value is released last.
+            unsafe { core::mem::replace(&mut (*self.entry(number)).value, value.into_word()).release() }
+        }
     }
 
     /// The first entry at or after `*number`, which moves past it.

@@ -1,0 +1,150 @@
+//! The built-in functions that consume an iterable.
+
+use crate::object::Iter;
+use crate::object::prelude::*;
+use crate::types::sequence::quick_order;
+
+fn has_item_that_is(vm: &Vm, iterable: &Value, truth: bool) -> PyResult<bool> {
+    for item in vm.iterate(iterable)? {
+        if vm.is_true(&item?)? == truth {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The first item that no later one beats.
+#[inline]
+fn best(
+    vm: &Vm,
+    mut items: impl Iterator<Item = PyResult>,
+    key: Option<&Value>,
+    op: CompareOp,
+) -> PyResult<Option<Value>> {
+    let score = |item: &Value| key.map(|key| vm.call1(key, item)).transpose();
+    let Some(mut best) = items.next().transpose()? else { return Ok(None) };
+    let mut best_score = score(&best)?;
+    for item in items {
+        let item = item?;
+        let item_score = score(&item)?;
+        let (new, old) = (item_score.as_ref().unwrap_or(&item), best_score.as_ref().unwrap_or(&best));
+        if quick_order(new, old).map_or_else(|| vm.compare_bool(new, old, op), |order| Ok(op.holds(order)))? {
+            (best, best_score) = (item, item_score);
+        }
+    }
+    Ok(Some(best))
+}
+
+#[inline]
+fn extreme(
+    vm: &Vm,
+    name: &str,
+    args: &[Value],
+    default: Option<Value>,
+    key: Option<&Value>,
+    op: CompareOp,
+) -> PyResult {
+    let found = match args {
+        [] => return raise!(vm, TypeError, "{name} expected at least 1 argument, got 0"),
+        [iterable] => best(vm, vm.iterate(iterable)?, key, op)?,
+        _ if default.is_some() => {
+            return raise!(vm, TypeError, "Cannot specify a default for {name}() with multiple positional arguments");
+        }
+        _ => best(vm, args.iter().cloned().map(Ok), key, op)?,
+    };
+    found.or(default).ok_or_else(|| error!(vm, ValueError, "{name}() iterable argument is empty"))
+}
+
+#[inline]
+fn machine_int(value: &Value) -> Option<i64> {
+    value.as_small_int().or_else(|| (value.is_exactly(&INT) || value.as_bool().is_some()).then(|| value.as_i64())?)
+}
+
+/// Adds items for as long as the total is a machine integer. Returns the total, with the first other item added.
+fn sum_ints(vm: &Vm, mut total: i64, items: &mut Iter) -> PyResult<Result<Value, Value>> {
+    for item in items {
+        let item = item?;
+        match machine_int(&item).and_then(|number| total.checked_add(number)) {
+            Some(sum) => total = sum,
+            None => return vm.binary(BinaryOp::Add, &total.into(), &item).map(Err),
+        }
+    }
+    Ok(Ok(total.into()))
+}
+
+/// The same for a float, with Neumaier's compensation for rounding.
+fn sum_floats(vm: &Vm, mut total: f64, items: &mut Iter) -> PyResult<Result<Value, Value>> {
+    let mut lost = 0.0;
+    let corrected =
+        |total: f64, lost: f64| Value::from(if lost != 0.0 && lost.is_finite() { total + lost } else { total });
+    for item in items {
+        let item = item?;
+        if let Some(number) = item.as_immediate_float().or_else(|| item.as_float().filter(|_| item.is_exactly(&FLOAT)))
+        {
+            let sum = total + number;
+            lost += if total.abs() >= number.abs() { (total - sum) + number } else { (number - sum) + total };
+            total = sum;
+        } else if let Some(number) = item.as_i64() {
+            total += number as f64;
+        } else {
+            return vm.binary(BinaryOp::Add, &corrected(total, lost), &item).map(Err);
+        }
+    }
+    Ok(Ok(corrected(total, lost)))
+}
+
+functions! { pub FUNCTIONS:
+    /// Return whether every item is true.
+    #[signature = "($module, iterable, /)"]
+    fn all(vm: &Vm, iterable: &Value) -> PyResult<bool> {
+        Ok(!has_item_that_is(vm, iterable, false)?)
+    }
+
+    /// Return whether some item is true.
+    #[signature = "($module, iterable, /)"]
+    fn any(vm: &Vm, iterable: &Value) -> PyResult<bool> {
+        has_item_that_is(vm, iterable, true)
+    }
+
+    /// Return the smallest item of an iterable, or of several arguments.
+    #[signature = "($module, *args, default=..., key=None)"]
+    fn min(vm: &Vm, args: &[Value], default: Option<Value>, key: Option<&Value>) -> PyResult {
+        extreme(vm, "min", args, default, key, CompareOp::Lt)
+    }
+
+    /// Return the largest item of an iterable, or of several arguments.
+    #[signature = "($module, *args, default=..., key=None)"]
+    fn max(vm: &Vm, args: &[Value], default: Option<Value>, key: Option<&Value>) -> PyResult {
+        extreme(vm, "max", args, default, key, CompareOp::Gt)
+    }
+
+    /// Return start plus each of the items.
+    #[signature = "($module, iterable, /, start=0)"]
+    fn sum(vm: &Vm, iterable: &Value, start: Option<Value>) -> PyResult {
+        let (mut items, mut total) = (vm.iterate(iterable)?, start.unwrap_or(0.into()));
+        let joinable = [(&STR, "strings", ""), (&BYTES, "bytes", "b"), (&crate::types::bytearray::BYTEARRAY, "bytearray", "b")];
+        if total.header().is_some() && let Some((_, kind, prefix)) = joinable.iter().find(|(class, ..)| total.is_a(class)) {
+            return raise!(vm, TypeError, "sum() can't sum {kind} [use {prefix}''.join(seq) instead]");
+        }
+        if let Some(first) = total.as_i64().filter(|_| total.is_exactly(&INT)) {
+            match sum_ints(vm, first, &mut items)? {
+                Ok(sum) => return Ok(sum),
+                Err(partial) => total = partial,
+            }
+        }
+        if let Some(first) = total.as_float().filter(|_| total.is_exactly(&FLOAT)) {
+            match sum_floats(vm, first, &mut items)? {
+                Ok(sum) => return Ok(sum),
+                Err(partial) => total = partial,
+            }
+        }
+        items.try_fold(total, |total, item| vm.binary(BinaryOp::Add, &total, &item?))
+    }
+
+    /// Return a new list of the items in ascending order.
+    #[signature = "($module, iterable, /, *, key=None, reverse=False)"]
+    fn sorted(vm: &Vm, iterable: &Value, key: Option<&Value>, reverse: Option<bool>) -> PyResult<Ref<List>> {
+        let list = List::new(vm, vm.collect(iterable)?)?;
+        list.sort(vm, key, reverse).map(|()| list)
+    }
+}
