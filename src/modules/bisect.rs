@@ -2,10 +2,23 @@
 
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef = ModuleDef { name: "_bisect", doc: "Binary search in a sorted sequence.", functions: &[FUNCTIONS], types: &[], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_bisect",
+    doc: "Binary search in a sorted sequence.",
+    functions: &[FUNCTIONS],
+    types: &[],
+    init: |_, _| Ok(()),
+};
 
 /// Where `wanted` belongs: after the items that equal it if `RIGHT`, and otherwise before them.
-fn search<const RIGHT: bool>(vm: &Vm, items: &Value, wanted: &Value, low: Option<isize>, high: Option<isize>, key: Option<&Value>) -> PyResult<isize> {
+fn search<const RIGHT: bool>(
+    vm: &Vm,
+    items: &Value,
+    wanted: &Value,
+    low: Option<isize>,
+    high: Option<isize>,
+    key: Option<&Value>,
+) -> PyResult<isize> {
     let mut low @ 0.. = low.unwrap_or(0) else { return raise!(vm, ValueError, "lo must be non-negative") };
     let mut high = high.filter(|&high| high != -1).map_or_else(|| vm.len(items).map(|len| len as isize), Ok)?;
     if !vm.is_sequence(items) {
@@ -14,9 +27,14 @@ fn search<const RIGHT: bool>(vm: &Vm, items: &Value, wanted: &Value, low: Option
     let list = items.exact::<List>();
     while low < high {
         let middle = low.midpoint(high);
-        let item = list.and_then(|list| list.get(middle as usize)).map_or_else(|| vm.get_item(items, &middle.into()), Ok)?;
+        let item =
+            list.and_then(|list| list.get(middle as usize)).map_or_else(|| vm.get_item(items, &middle.into()), Ok)?;
         let item = if let Some(key) = key { vm.call1(key, &item)? } else { item };
-        if if RIGHT { !vm.less(wanted, &item)? } else { vm.less(&item, wanted)? } { low = middle + 1 } else { high = middle }
+        if if RIGHT { !vm.less(wanted, &item)? } else { vm.less(&item, wanted)? } {
+            low = middle + 1
+        } else {
+            high = middle
+        }
     }
     Ok(low)
 }

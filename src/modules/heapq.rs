@@ -2,7 +2,13 @@
 
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef = ModuleDef { name: "_heapq", doc: "A priority queue in a list.", functions: &[FUNCTIONS], types: &[], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_heapq",
+    doc: "A priority queue in a list.",
+    functions: &[FUNCTIONS],
+    types: &[],
+    init: |_, _| Ok(()),
+};
 
 /// With `MAX`, the largest item is on top.
 struct Heap<'a, const MAX: bool>(&'a Vm, &'a List);

@@ -22,21 +22,19 @@ macro_rules! constants {
     ($module:ident: $($name:ident)*) => { &[$((stringify!($name), $module::$name as i64)),*] };
 }
 
-pub mod blocking;
-pub mod queue;
 pub mod bisect;
-pub mod heapq;
-pub mod operator;
-pub mod functools;
-pub mod collections;
-pub mod itertools;
+pub mod blocking;
 pub mod builtins;
-pub mod codecs;
+pub mod collections;
 pub mod contextvars;
 pub mod errno;
+pub mod functools;
+pub mod heapq;
 pub mod io;
-pub mod math;
+pub mod itertools;
+pub mod operator;
 pub mod posix;
+pub mod queue;
 pub mod signal;
 pub mod thread;
 pub mod time;

@@ -104,14 +104,8 @@ impl Vm {
         while let Some(number) = signal::take_pending() {
             let Some(handler) = HANDLERS[number as usize].get() else { continue };
             // The signals after one whose handler raises wait for the next poll.
-            self.call(
-                &handler,
-                &[
-                    number.into(),
-                    self.frame_object(0)?.into(),
-                ],
-            )
-            .inspect_err(|_| poll::request(poll::Request::SIGNAL))?;
+            self.call(&handler, &[number.into(), self.frame_object(0)?.into()])
+                .inspect_err(|_| poll::request(poll::Request::SIGNAL))?;
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! The runtime: what a C library would provide, on raw system calls.
 
 pub mod alloc;
-pub mod compression;
 pub mod clock;
+pub mod compression;
 pub mod env;
 pub mod errno;
 pub mod fatal;

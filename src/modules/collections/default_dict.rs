@@ -16,7 +16,9 @@ native_type! {
 }
 
 fn union(vm: &Vm, a: &Value, b: &Value) -> PyResult {
-    let Some(model) = a.downcast::<DefaultDict>().or(b.downcast::<DefaultDict>()).filter(|_| a.is_a(&DICT) && b.is_a(&DICT)) else {
+    let Some(model) =
+        a.downcast::<DefaultDict>().or(b.downcast::<DefaultDict>()).filter(|_| a.is_a(&DICT) && b.is_a(&DICT))
+    else {
         return Ok(Value::NOT_IMPLEMENTED);
     };
     let result = model.like(vm, a)?;

@@ -82,7 +82,8 @@ impl Deque {
         if !vm.is_index(key) {
             return raise!(vm, TypeError, "sequence index must be integer, not '{}'", key.type_name());
         }
-        wrap_index(vm.to_index(key, &exc::IndexError)?, self.size()).ok_or_else(|| error!(vm, IndexError, "deque index out of range"))
+        wrap_index(vm.to_index(key, &exc::IndexError)?, self.size())
+            .ok_or_else(|| error!(vm, IndexError, "deque index out of range"))
     }
 
     fn store(&self, vm: &Vm, key: &Value, value: Option<&Value>) -> PyResult<()> {
@@ -110,7 +111,8 @@ impl Deque {
     }
 
     fn locate(&self, vm: &Vm, wanted: &Value, start: usize, stop: usize, complaint: &Type) -> PyResult<usize> {
-        self.search(vm, wanted, start, stop, complaint)?.map_or_else(|| raise!(vm, ValueError, "{} is not in deque", vm.repr(wanted)?), Ok)
+        self.search(vm, wanted, start, stop, complaint)?
+            .map_or_else(|| raise!(vm, ValueError, "{} is not in deque", vm.repr(wanted)?), Ok)
     }
 
     fn repr(&self, vm: &Vm) -> PyResult<Ref<Str>> {
@@ -295,7 +297,11 @@ impl DequeIterator {
             return raise!(vm, RuntimeError, "deque mutated during iteration");
         }
         self.remaining.set(remaining.saturating_sub(1));
-        Ok(self.deque.at(if self.backwards { remaining.wrapping_sub(1) } else { self.deque.size().wrapping_sub(remaining) }))
+        Ok(self.deque.at(if self.backwards {
+            remaining.wrapping_sub(1)
+        } else {
+            self.deque.size().wrapping_sub(remaining)
+        }))
     }
 }
 

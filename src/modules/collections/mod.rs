@@ -16,7 +16,14 @@ pub static DEF: ModuleDef = ModuleDef {
     name: "_collections",
     doc: "The containers that the collections module gets from native code.",
     functions: &[FUNCTIONS],
-    types: &[&DEFAULT_DICT, &DEQUE, &deque::ITERATOR, &deque::REVERSE_ITERATOR, &ordered_dict::ORDERED_DICT, &TUPLE_GETTER],
+    types: &[
+        &DEFAULT_DICT,
+        &DEQUE,
+        &deque::ITERATOR,
+        &deque::REVERSE_ITERATOR,
+        &ordered_dict::ORDERED_DICT,
+        &TUPLE_GETTER,
+    ],
     init: |_, _| Ok(()),
 };
 
@@ -39,7 +46,13 @@ impl TupleGetter {
     fn get(&self, vm: &Vm, object: Option<&Value>, _class: Option<&Value>) -> PyResult {
         let Some(object) = object.and_then(Value::non_none) else { return Ok(self.into()) };
         let Some(tuple) = object.downcast::<Tuple>() else {
-            return raise!(vm, TypeError, "descriptor for index '{}' for tuple subclasses doesn't apply to '{}' object", self.index, object.type_name());
+            return raise!(
+                vm,
+                TypeError,
+                "descriptor for index '{}' for tuple subclasses doesn't apply to '{}' object",
+                self.index,
+                object.type_name()
+            );
         };
         tuple.items().get(self.index).cloned().ok_or_else(|| error!(vm, IndexError, "tuple index out of range"))
     }

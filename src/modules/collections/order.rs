@@ -49,7 +49,12 @@ fn link_at_end(links: &mut [Link], number: usize, last: bool) {
 
 impl Order {
     pub fn new(vm: &Vm) -> PyResult<Order> {
-        Ok(Order { index: Dict::new(vm)?, links: vec![Link::default()].into(), free: Cell::new(0), version: Cell::new(0) })
+        Ok(Order {
+            index: Dict::new(vm)?,
+            links: vec![Link::default()].into(),
+            free: Cell::new(0),
+            version: Cell::new(0),
+        })
     }
 
     pub fn len(&self) -> usize {

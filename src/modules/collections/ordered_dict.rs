@@ -58,14 +58,18 @@ fn absorb(vm: &Vm, target: &Value, source: &Value) -> PyResult<()> {
         return dict.copy(vm)?.entries().try_for_each(|(key, value)| vm.set_item(target, &key, &value));
     }
     if let Some(keys) = vm.get_optional_attribute(source, name!("keys"))? {
-        return vm.iterate(&vm.call(&keys, &[])?)?.try_for_each(|key| key.and_then(|key| vm.set_item(target, &key, &vm.get_item(source, &key)?)));
+        return vm
+            .iterate(&vm.call(&keys, &[])?)?
+            .try_for_each(|key| key.and_then(|key| vm.set_item(target, &key, &vm.get_item(source, &key)?)));
     }
     let items = vm.get_optional_attribute(source, name!("items"))?.map(|items| vm.call(&items, &[])).transpose()?;
-    vm.iterate(items.as_ref().unwrap_or(source))?.try_for_each(|pair| match &vm.iterate(&pair?)?.take(3).collect::<PyResult<Vec<_>>>()?[..] {
-        [key, value] => vm.set_item(target, key, value),
-        [] => raise!(vm, ValueError, "need more than 0 values to unpack"),
-        [_] => raise!(vm, ValueError, "need more than 1 value to unpack"),
-        _ => raise!(vm, ValueError, "too many values to unpack (expected 2)"),
+    vm.iterate(items.as_ref().unwrap_or(source))?.try_for_each(|pair| {
+        match &vm.iterate(&pair?)?.take(3).collect::<PyResult<Vec<_>>>()?[..] {
+            [key, value] => vm.set_item(target, key, value),
+            [] => raise!(vm, ValueError, "need more than 0 values to unpack"),
+            [_] => raise!(vm, ValueError, "need more than 1 value to unpack"),
+            _ => raise!(vm, ValueError, "too many values to unpack (expected 2)"),
+        }
     })
 }
 
@@ -108,10 +112,13 @@ impl OrderedDict {
     }
 
     fn compare(&self, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
-        let Some(dict) = other.downcast::<Dict>().filter(|_| matches!(op, CompareOp::Eq | CompareOp::Ne)) else { return Ok(Value::NOT_IMPLEMENTED) };
+        let Some(dict) = other.downcast::<Dict>().filter(|_| matches!(op, CompareOp::Eq | CompareOp::Ne)) else {
+            return Ok(Value::NOT_IMPLEMENTED);
+        };
         let mut is_equal = self.base().equals(vm, dict)?;
         if is_equal && other.is_a(&ORDERED_DICT) {
-            let (mine, theirs) = (Walk::new(vm, &self.as_value(), Part::Keys, true)?, Walk::new(vm, other, Part::Keys, true)?);
+            let (mine, theirs) =
+                (Walk::new(vm, &self.as_value(), Part::Keys, true)?, Walk::new(vm, other, Part::Keys, true)?);
             while is_equal && let (Some(a), Some(b)) = (mine.next(vm)?, theirs.next(vm)?) {
                 is_equal = vm.equals(&a, &b)?;
             }
@@ -255,7 +262,17 @@ impl Walk {
     fn new(vm: &Vm, dict: &Value, part: Part, forwards: bool) -> PyResult<Ref<Walk>> {
         let dict: &OrderedDict = crate::object::Receiver::receive(vm, dict)?;
         let (version, len) = (dict.order.version(), dict.base().len());
-        Walk::alloc(vm, WalkData { dict: Some(dict.to_ref()).into(), link: Cell::new(0), version, len, part: Plain(part), forwards })
+        Walk::alloc(
+            vm,
+            WalkData {
+                dict: Some(dict.to_ref()).into(),
+                link: Cell::new(0),
+                version,
+                len,
+                part: Plain(part),
+                forwards,
+            },
+        )
     }
 }
 

@@ -58,7 +58,11 @@ impl Cache {
         let hash = vm.hash(&key)?;
         let known = match self.limit {
             None => self.all.get_hashed(vm, &key, hash)?,
-            Some(_) => self.recent.find(vm, &key, hash)?.inspect(|&link| self.recent.move_to_end(link, true)).map(|link| self.recent.value(link)),
+            Some(_) => self
+                .recent
+                .find(vm, &key, hash)?
+                .inspect(|&link| self.recent.move_to_end(link, true))
+                .map(|link| self.recent.value(link)),
         };
         if let Some(result) = known {
             self.hits.update(|count| count + 1);
@@ -69,7 +73,11 @@ impl Cache {
             None => self.all.set_hashed(vm, &key, hash, result.clone())?,
             // The call may have cached this very key.
             Some(limit) if self.recent.find(vm, &key, hash)?.is_none() => {
-                let _evicted = self.recent.neighbour(0, true).filter(|_| self.recent.len() >= limit).map(|oldest| self.recent.remove(oldest));
+                let _evicted = self
+                    .recent
+                    .neighbour(0, true)
+                    .filter(|_| self.recent.len() >= limit)
+                    .map(|oldest| self.recent.remove(oldest));
                 self.recent.push(vm, key, hash, result.clone())?;
             }
             Some(_) => {}
@@ -78,7 +86,9 @@ impl Cache {
     }
 
     fn bind(&self, vm: &Vm, object: Option<&Value>, _class: Option<&Value>) -> PyResult {
-        object.and_then(Value::non_none).map_or(Ok(self.into()), |object| crate::types::method::BoundMethod::new(vm, self.into(), object.clone()).into_py(vm))
+        object.and_then(Value::non_none).map_or(Ok(self.into()), |object| {
+            crate::types::method::BoundMethod::new(vm, self.into(), object.clone()).into_py(vm)
+        })
     }
 }
 

@@ -19,14 +19,17 @@ native_type! {
 /// The arguments as `repr` shows them in a call, each after a comma.
 pub fn describe_arguments(vm: &Vm, args: &[Value], keywords: &Dict) -> PyResult<String> {
     let positional = args.iter().map(|value| Ok(format!(", {}", vm.repr(value)?)));
-    positional.chain(keywords.entries().map(|(name, value)| Ok(format!(", {}={}", vm.str(&name)?, vm.repr(&value)?)))).collect()
+    positional
+        .chain(keywords.entries().map(|(name, value)| Ok(format!(", {}={}", vm.str(&name)?, vm.repr(&value)?))))
+        .collect()
 }
 
 impl Partial {
     fn call(&self, vm: &Vm, args: Args) -> PyResult {
         let _depth = vm.recurse(" while calling a Python object")?;
         let (function, first, mut keywords) = (self.function.get(), self.args.get(), self.keywords.get());
-        let mut values: smallvec::SmallVec<[Borrowed; 8]> = first.items().iter().chain(args.values).map(Value::borrowed).collect();
+        let mut values: smallvec::SmallVec<[Borrowed; 8]> =
+            first.items().iter().chain(args.values).map(Value::borrowed).collect();
         if keywords.is_empty() {
             return vm.call_with(&function, Args { values: Borrowed::as_values(&values), names: args.names });
         }
@@ -40,7 +43,8 @@ impl Partial {
 
     fn repr(&self, vm: &Vm) -> PyResult<String> {
         let Some(_guard) = vm.enter_repr(&self.as_value()) else { return Ok("...".into()) };
-        let (function, arguments) = (self.function.get(), describe_arguments(vm, self.args.get().items(), &self.keywords.get())?);
+        let (function, arguments) =
+            (self.function.get(), describe_arguments(vm, self.args.get().items(), &self.keywords.get())?);
         let function = vm.repr(&function)?;
         Ok(format!("{}({function}{arguments})", self.class().display_name()))
     }

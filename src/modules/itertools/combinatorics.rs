@@ -44,17 +44,30 @@ selections! {
 
 impl Selection {
     fn new(vm: &Vm, class: &Type, kind: Kind, pools: Vec<Ref<Tuple>>, width: usize) -> PyResult<Ref<Selection>> {
-        let (size, is_distinct) = (pools.iter().map(|pool| pool.len()).min().unwrap_or(0), matches!(kind, Kind::Combinations | Kind::Permutations));
+        let (size, is_distinct) = (
+            pools.iter().map(|pool| pool.len()).min().unwrap_or(0),
+            matches!(kind, Kind::Combinations | Kind::Permutations),
+        );
         let has_ended = if is_distinct { width > size } else { width > 0 && size == 0 };
         let count = if kind == Kind::Permutations { size } else { width };
         let mut positions = try_vec(vm, count.max(width))?;
         positions.extend((0..count).map(|place| if is_distinct { place } else { 0 }));
         let (kind, positions, has_started) = (Plain(kind), positions.into(), Cell::new(false));
-        Selection::alloc_as(vm, class, SelectionData { kind, pools, width, positions, has_started, has_ended: has_ended.into() })
+        Selection::alloc_as(
+            vm,
+            class,
+            SelectionData { kind, pools, width, positions, has_started, has_ended: has_ended.into() },
+        )
     }
 
     fn of_one_pool(vm: &Vm, class: &Type, kind: Kind, pool: Ref<Tuple>, width: isize) -> PyResult<Ref<Selection>> {
-        Selection::new(vm, class, kind, vec![pool], width.try_into().map_err(|_| error!(vm, ValueError, "r must be non-negative"))?)
+        Selection::new(
+            vm,
+            class,
+            kind,
+            vec![pool],
+            width.try_into().map_err(|_| error!(vm, ValueError, "r must be non-negative"))?,
+        )
     }
 
     #[inline]
@@ -80,7 +93,11 @@ impl Selection {
         let place = (0..self.width).rfind(|&place| positions[place] < self.highest(place))?;
         positions[place] += 1;
         for later in place + 1..self.width {
-            positions[later] = if *self.kind == Kind::Product { 0 } else { positions[later - 1] + usize::from(*self.kind == Kind::Combinations) };
+            positions[later] = if *self.kind == Kind::Product {
+                0
+            } else {
+                positions[later - 1] + usize::from(*self.kind == Kind::Combinations)
+            };
         }
         Some(())
     }
@@ -91,7 +108,8 @@ impl Selection {
             self.has_ended.set(true);
             return Ok(None);
         }
-        Tuple::from_fn(vm, self.width, |place| Ok(self.pool(place)[positions[place]].clone())).map(|row| Some(row.into()))
+        Tuple::from_fn(vm, self.width, |place| Ok(self.pool(place)[positions[place]].clone()))
+            .map(|row| Some(row.into()))
     }
 }
 

@@ -61,7 +61,9 @@ impl Batched {
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         let Some(source) = self.source.take() else { return Ok(None) };
         let mut batch = Vec::new();
-        while batch.len() < self.size && let Some(item) = vm.next_inner(&source)? {
+        while batch.len() < self.size
+            && let Some(item) = vm.next_inner(&source)?
+        {
             batch.try_push(vm, item)?;
         }
         self.source.set((!batch.is_empty()).then_some(source));
@@ -94,7 +96,9 @@ native_type! {
 impl Chain {
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         loop {
-            if let Some(active) = self.active.get() && let item @ Some(_) = vm.next_inner(&active)? {
+            if let Some(active) = self.active.get()
+                && let item @ Some(_) = vm.next_inner(&active)?
+            {
                 return Ok(item);
             }
             self.active.set(None);
@@ -161,7 +165,9 @@ impl Pairwise {
     }
 
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
-        let Some(first) = self.previous.get().map_or_else(|| self.pull(vm), |first| Ok(Some(first)))? else { return Ok(None) };
+        let Some(first) = self.previous.get().map_or_else(|| self.pull(vm), |first| Ok(Some(first)))? else {
+            return Ok(None);
+        };
         self.pull(vm)?.map(|second| (first, second).into_py(vm)).transpose()
     }
 }
@@ -187,7 +193,9 @@ iterator! {
 impl ZipLongest {
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         let row = Tuple::from_fn(vm, self.sources.len(), |index| {
-            let Some(source) = self.sources[index].get().filter(|_| self.active.get() > 0) else { return Ok(self.fill.get()) };
+            let Some(source) = self.sources[index].get().filter(|_| self.active.get() > 0) else {
+                return Ok(self.fill.get());
+            };
             let item = vm.next_inner(&source).inspect_err(|_| self.active.set(0))?;
             if item.is_none() && self.sources[index].take().is_some() {
                 self.active.update(|count| count.saturating_sub(1));

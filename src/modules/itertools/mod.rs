@@ -39,7 +39,11 @@ pub static DEF: ModuleDef = ModuleDef {
 };
 
 fn warn_of_pickling(vm: &Vm) -> PyResult<()> {
-    vm.warn(&exc::DeprecationWarning, 1, format_args!("Pickle, copy, and deepcopy support will be removed from itertools in Python 3.14."))
+    vm.warn(
+        &exc::DeprecationWarning,
+        1,
+        format_args!("Pickle, copy, and deepcopy support will be removed from itertools in Python 3.14."),
+    )
 }
 
 /// The result of `__reduce__`: `class(*args)`, then `__setstate__(state)` if there is one.

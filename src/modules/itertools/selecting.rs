@@ -80,7 +80,9 @@ iterator! {
 
 impl Compress {
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
-        while let Some(item) = vm.next_inner(&self.source)? && let Some(selector) = vm.next_inner(&self.selectors)? {
+        while let Some(item) = vm.next_inner(&self.source)?
+            && let Some(selector) = vm.next_inner(&self.selectors)?
+        {
             if vm.is_true(&selector)? {
                 return Ok(Some(item));
             }
@@ -117,7 +119,9 @@ iterator! {
 impl Slice {
     #[inline]
     fn advance(&self, vm: &Vm, source: &Value) -> PyResult<Option<Value>> {
-        while self.consumed.get() < self.stop.max(self.wanted.get()) && let Some(item) = vm.next_inner(source)? {
+        while self.consumed.get() < self.stop.max(self.wanted.get())
+            && let Some(item) = vm.next_inner(source)?
+        {
             if self.consumed.replace(self.consumed.get() + 1) >= self.wanted.get() {
                 self.wanted.update(|wanted| wanted.saturating_add(self.step).min(self.stop));
                 return Ok(Some(item));
@@ -185,7 +189,9 @@ iterator! { Group(GroupData) of GROUP = "itertools._grouper" { parent: Ref<Group
 impl GroupBy {
     /// The key of the next item.
     fn peek(&self, vm: &Vm) -> PyResult<Option<Value>> {
-        if !self.ahead.is_set() && let Some(item) = vm.next_inner(&self.source)? {
+        if !self.ahead.is_set()
+            && let Some(item) = vm.next_inner(&self.source)?
+        {
             let key = self.key_function.as_ref().map_or(Ok(item.clone()), |function| vm.call1(function, &item))?;
             self.ahead.set(Some((key, item)));
         }

@@ -90,7 +90,7 @@ methods! { impl Cycle as METHODS:
     fn __reduce__(&self, vm: &Vm) -> PyResult {
         let (saved, source) = (self.saved.get(), self.source.get());
         let state = (&saved, source.is_none() || self.is_all_saved.get()).into_py(vm);
-        let rest = || {
+        let rest = || -> PyResult {
             let rest = crate::types::iterators::ListIterator::new(&saved, vm)?;
             rest.index.set(self.index.get());
             Ok(rest.into())

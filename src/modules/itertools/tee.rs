@@ -64,7 +64,10 @@ impl Tee {
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         let mut block = self.block.get();
         if self.index.get() >= BLOCK_SIZE {
-            let next = block.next.get().map_or_else(|| Block::new(vm, block.source.clone(), Vec::with_capacity(BLOCK_SIZE), None), Ok)?;
+            let next = block
+                .next
+                .get()
+                .map_or_else(|| Block::new(vm, block.source.clone(), Vec::with_capacity(BLOCK_SIZE), None), Ok)?;
             block.next.set(Some(next.clone()));
             self.index.set(0);
             self.block.set(next.clone());

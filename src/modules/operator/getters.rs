@@ -33,7 +33,9 @@ native_type! {
 }
 
 fn describe(vm: &Vm, getter: &Value, args: &Tuple) -> PyResult<Ref<Str>> {
-    let Some(_guard) = vm.enter_repr(getter) else { return Str::format(vm, format_args!("{}(...)", getter.type_name())) };
+    let Some(_guard) = vm.enter_repr(getter) else {
+        return Str::format(vm, format_args!("{}(...)", getter.type_name()));
+    };
     join_reprs(vm, &format!("{}(", getter.type_name()), args.items().iter().cloned(), ")")
 }
 
@@ -50,7 +52,9 @@ fn some_arguments(vm: &Vm, function: &str, args: Args) -> PyResult<Ref<Tuple>> {
 impl AttributeGetter {
     fn call(&self, vm: &Vm, args: Args) -> PyResult {
         let object = &args.between(vm, "attrgetter", 1, 1)?[0];
-        one_or_tuple(vm, self.paths.len(), |index| self.paths[index].iter().try_fold(object.clone(), |object, name| vm.get_attribute(&object, name)))
+        one_or_tuple(vm, self.paths.len(), |index| {
+            self.paths[index].iter().try_fold(object.clone(), |object, name| vm.get_attribute(&object, name))
+        })
     }
 }
 
@@ -96,7 +100,8 @@ methods! { impl ItemGetter as METHODS:
 
 impl MethodCaller {
     fn call(&self, vm: &Vm, args: Args) -> PyResult {
-        let (_depth, object) = (vm.recurse(" while calling a Python object")?, &args.between(vm, "methodcaller", 1, 1)?[0]);
+        let (_depth, object) =
+            (vm.recurse(" while calling a Python object")?, &args.between(vm, "methodcaller", 1, 1)?[0]);
         match self.keywords.is_empty() {
             true => vm.call_method(object, &self.name, self.args.items()),
             false => vm.call_dict(&vm.get_attribute(object, &self.name)?, self.args.items(), Some(&self.keywords)),
@@ -105,7 +110,11 @@ impl MethodCaller {
 
     fn repr(&self, vm: &Vm) -> PyResult<String> {
         let Some(_guard) = vm.enter_repr(&self.as_value()) else { return Ok("operator.methodcaller(...)".into()) };
-        Ok(format!("operator.methodcaller({}{})", vm.repr(&self.name.as_value())?, describe_arguments(vm, self.args.items(), &self.keywords)?))
+        Ok(format!(
+            "operator.methodcaller({}{})",
+            vm.repr(&self.name.as_value())?,
+            describe_arguments(vm, self.args.items(), &self.keywords)?
+        ))
     }
 }
 

@@ -50,8 +50,8 @@ operators! { BINARY "($module, a, b, /)" |vm, a, b|
     floordiv "Return a // b." vm.binary(BinaryOp::FloorDivide, a, b);
     py_mod "Return a % b." vm.binary(BinaryOp::Remainder, a, b);
     pow "Return a ** b." vm.binary(BinaryOp::Power, a, b);
-    lshift "Return a << b." vm.binary(BinaryOp::LeftShift, a, b);
-    rshift "Return a >> b." vm.binary(BinaryOp::RightShift, a, b);
+    lshift "Return a << b." vm.binary(BinaryOp::LShift, a, b);
+    rshift "Return a >> b." vm.binary(BinaryOp::RShift, a, b);
     and_ "Return a & b." vm.binary(BinaryOp::And, a, b);
     or_ "Return a | b." vm.binary(BinaryOp::Or, a, b);
     xor "Return a ^ b." vm.binary(BinaryOp::Xor, a, b);
@@ -63,8 +63,8 @@ operators! { BINARY "($module, a, b, /)" |vm, a, b|
     ifloordiv "Return a after a //= b." vm.in_place(BinaryOp::FloorDivide, a, b);
     imod "Return a after a %= b." vm.in_place(BinaryOp::Remainder, a, b);
     ipow "Return a after a **= b." vm.in_place(BinaryOp::Power, a, b);
-    ilshift "Return a after a <<= b." vm.in_place(BinaryOp::LeftShift, a, b);
-    irshift "Return a after a >>= b." vm.in_place(BinaryOp::RightShift, a, b);
+    ilshift "Return a after a <<= b." vm.in_place(BinaryOp::LShift, a, b);
+    irshift "Return a after a >>= b." vm.in_place(BinaryOp::RShift, a, b);
     iand "Return a after a &= b." vm.in_place(BinaryOp::And, a, b);
     ior "Return a after a |= b." vm.in_place(BinaryOp::Or, a, b);
     ixor "Return a after a ^= b." vm.in_place(BinaryOp::Xor, a, b);
@@ -79,11 +79,17 @@ operators! { BINARY "($module, a, b, /)" |vm, a, b|
 }
 
 fn sequence<'a>(vm: &Vm, value: &'a Value) -> PyResult<&'a Value> {
-    if vm.is_sequence(value) { Ok(value) } else { raise!(vm, TypeError, "'{}' object can't be concatenated", value.type_name()) }
+    if vm.is_sequence(value) {
+        Ok(value)
+    } else {
+        raise!(vm, TypeError, "'{}' object can't be concatenated", value.type_name())
+    }
 }
 
 fn positions(vm: &Vm, items: &Value, wanted: &Value) -> PyResult<impl Iterator<Item = PyResult<usize>>> {
-    let check = move |(index, item): (usize, PyResult)| item.and_then(|item| Ok(vm.equals(&item, wanted)?.then_some(index))).transpose();
+    let check = move |(index, item): (usize, PyResult)| {
+        item.and_then(|item| Ok(vm.equals(&item, wanted)?.then_some(index))).transpose()
+    };
     Ok(vm.iterate(items)?.enumerate().filter_map(check))
 }
 

@@ -116,7 +116,12 @@ fn complete_namespace(vm: &Vm, namespace: &Dict) -> PyResult<()> {
 fn fill_cell(vm: &Vm, namespace: &Dict, name: &Str, content: Value) -> PyResult<()> {
     match namespace.remove(vm, &name.as_value())?.map(Value::into_ref::<VariableCell>) {
         Some(Err(other)) => {
-            return raise!(vm, TypeError, "{name} must be a nonlocal cell, not {}", vm.repr(&other.class().as_value())?);
+            return raise!(
+                vm,
+                TypeError,
+                "{name} must be a nonlocal cell, not {}",
+                vm.repr(&other.class().as_value())?
+            );
         }
         Some(Ok(cell)) => cell.content.set(Some(content)),
         None => {}
