@@ -1,4 +1,15 @@
-//! Links the binary statically, with GMP and without a C library.
+//! Embeds the library, and links the binary statically, with GMP and without a C library.
+
+extern crate alloc;
+
+#[allow(dead_code, unused_imports)]
+#[path = "src/bytecode/mod.rs"]
+mod bytecode;
+#[allow(dead_code, unused_imports)]
+#[path = "src/compiler/mod.rs"]
+mod compiler;
+#[path = "build/library.rs"]
+mod library;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -6,6 +17,7 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("run by Cargo"));
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("run by Cargo"));
+    library::embed(&root, &out)?;
     link_freestanding(&root, &out)
 }
 

@@ -10,6 +10,7 @@ pub mod line_table;
 pub mod marshal;
 mod opcode;
 mod operands;
+pub mod packed;
 pub mod pyc;
 
 pub use code_unit::{CodeFlags, CodeUnit, LocalKind};

@@ -1,7 +1,45 @@
-//! The command line.
+//! The command line: options, start-up, running the program, and shutting down.
+
+mod options;
+mod paths;
+mod run;
+mod shutdown;
+mod startup;
+mod tools;
+
+use crate::modules::sys::facts::VERSION;
+use crate::object::prelude::*;
+use crate::rt::{env, io};
+use options::{Action, HELP, USAGE};
+
+fn print(text: &str) -> i32 {
+    io::write_all(io::STDOUT, text.as_bytes()).is_err().into()
+}
+
+fn complain(text: &str, status: i32) -> i32 {
+    _ = io::write_all(io::STDERR, text.as_bytes());
+    status
+}
 
 /// Runs the command line, and returns the exit status.
 pub fn main() -> i32 {
-    let version = concat!("apython ", env!("CARGO_PKG_VERSION"), "\n");
-    crate::rt::io::write_all(crate::rt::io::STDOUT, version.as_bytes()).is_err().into()
+    let (mut config, action) = match options::parse(env::args().skip(1)) {
+        Ok((_, Action::Help)) => return print(&[USAGE, HELP].concat()),
+        Ok((_, Action::Version(true))) => return print(&format!("Python {VERSION}\n")),
+        Ok((_, Action::Version(false))) => return print(&format!("Python {}\n", VERSION.split(' ').next().unwrap_or_default())),
+        Ok(parsed) => parsed,
+        Err(message) => return complain(&format!("{message}\n{USAGE}Try `apython -h' for more information.\n"), 2),
+    };
+    if let Err(message) = options::complete(&mut config) {
+        return complain(&format!("Fatal Python error: {message}\n"), 1);
+    }
+    startup::configure(config);
+    Vm::run_thread(|vm| {
+        if startup::start(vm).is_err() {
+            complain("apython: failed to start\n", 1);
+            run::report(vm);
+        }
+        let outcome = run::run(vm, action);
+        shutdown::finish(vm, outcome)
+    })
 }

@@ -38,6 +38,15 @@ pub mod queue;
 pub mod signal;
 pub mod thread;
 pub mod time;
+pub mod atexit;
+pub mod codecs;
+pub mod execute;
+pub mod import;
+pub mod marshal;
+pub mod math;
+pub mod support;
+pub mod sys;
+pub mod warnings;
 
 use crate::object::ModuleDef;
 
@@ -71,6 +80,12 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &signal::DEF,
     &thread::DEF,
     &time::DEF,
+    &sys::DEF,
+    &import::imp::DEF,
+    &marshal::DEF,
+    &warnings::DEF,
+    &atexit::DEF,
+    &support::DEF,
     &math::DEF,
     &codecs::DEF,
     &compression::bz2::DEF,

@@ -302,6 +302,12 @@ impl Collector {
         headers.map(|header| header.to_value()).collect()
     }
 
+    /// Whether any tracked object passes a test, which must not run Python code.
+    pub fn any(&self, test: impl Fn(&Value) -> bool) -> bool {
+        // SAFETY: the table holds live objects.
+        table().iter().filter_map(|&header| unsafe { header.as_ref() }).any(|header| test(&header.as_value()))
+    }
+
     /// Exempts everything that exists now from collection.
     pub fn freeze(&self) {
         self.promote(1);

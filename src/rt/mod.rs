@@ -3,6 +3,7 @@
 pub mod alloc;
 pub mod clock;
 pub mod compression;
+pub mod embedded;
 pub mod env;
 pub mod errno;
 pub mod fatal;

@@ -70,6 +70,11 @@ pub fn is_low() -> bool {
     pointer() < Stack::running().bottom + MARGIN && !grow()
 }
 
+/// How many more bytes may be used without the stack growing.
+pub fn room() -> usize {
+    pointer().saturating_sub(Stack::running().bottom + MARGIN)
+}
+
 /// Lets stacks grow to about `size` bytes, for a program that has raised its recursion limit.
 pub fn allow(size: usize) {
     // SAFETY: the interpreter lock is held.

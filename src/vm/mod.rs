@@ -16,7 +16,6 @@ mod instructions;
 mod introspection;
 mod lower;
 mod op;
-mod pending;
 mod program;
 mod returns;
 mod thread;

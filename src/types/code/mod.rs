@@ -1,9 +1,9 @@
 //! Code objects.
 
+mod class;
+mod convert;
 mod storage;
 
-pub use storage::{Code, CodeBody, CodeData};
-
-native_type! {
-    pub static CODE: Code = "code" { flags: WEAKREF, }
-}
+pub use class::CODE;
+pub use convert::{Constants, text_constant, to_constant};
+pub use storage::{Code, CodeBody, CodeData, CodeHeader};

@@ -2,6 +2,8 @@
 
 use super::CODE;
 use crate::bytecode::CodeFlags;
+use crate::bytecode::packed::Reader;
+use crate::bytecode::LocalKind;
 use crate::object::prelude::*;
 use core::cell::OnceCell;
 
@@ -20,6 +22,8 @@ payload! {
         pub positional_only_count: u32,
         pub keyword_only_count: u32,
         pub body: Plain<OnceCell<CodeBody>>,
+        /// The body, for code from the embedded library, until it is decoded.
+        pub(super) packed: Plain<Reader<'static>>,
     }
 }
 
@@ -36,9 +40,59 @@ pub struct CodeBody {
     pub stack_size: u32,
 }
 
+pub struct CodeHeader {
+    pub name: Ref<Str>,
+    pub qualname: Ref<Str>,
+    pub filename: Ref<Str>,
+    pub first_line: i32,
+    pub flags: CodeFlags,
+    /// Positional, positional-only and keyword-only parameters.
+    pub counts: [u32; 3],
+}
+
+impl CodeHeader {
+    pub(super) fn allocate(self, vm: &Vm, packed: Reader<'static>, body: Option<CodeBody>) -> PyResult<Ref<Code>> {
+        let [arg_count, positional_only_count, keyword_only_count] = self.counts;
+        Code::alloc(vm, CodeData {
+            compiled: Plain(Default::default()),
+            name: Plain(self.name),
+            qualname: Plain(self.qualname),
+            filename: Plain(Field::new(self.filename)),
+            first_line: self.first_line,
+            flags: Plain(self.flags),
+            arg_count,
+            positional_only_count,
+            keyword_only_count,
+            body: Plain(body.map_or_else(OnceCell::new, OnceCell::from)),
+            packed: Plain(packed),
+        })
+    }
+}
+
 impl Code {
+    pub fn new(vm: &Vm, header: CodeHeader, body: CodeBody) -> PyResult<Ref<Code>> {
+        header.allocate(vm, Reader::default(), Some(body))
+    }
+
+    /// `new`, for parts that a program supplied. The instructions are verified when they are lowered.
+    pub fn checked(vm: &Vm, header: CodeHeader, body: CodeBody) -> PyResult<Ref<Code>> {
+        let ([positional, positional_only, keyword_only], kinds) = (header.counts, body.local_kinds.as_bytes());
+        let variadic = (header.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones();
+        let locals = kinds.iter().take_while(|&kind| kind & LocalKind::LOCAL.bits() != 0).count();
+        if positional < positional_only || kinds.len() != body.local_names.len() {
+            raise!(vm, SystemError, "bad argument to internal function")
+        } else if !body.code.as_bytes().len().is_multiple_of(2) {
+            raise!(vm, ValueError, "code: co_code is malformed")
+        } else if locals < positional as usize + keyword_only as usize + variadic as usize {
+            raise!(vm, ValueError, "code: co_varnames is too small")
+        } else {
+            Code::new(vm, header, body)
+        }
+    }
+
     /// The body, decoded now if it has not been.
+    #[inline]
     pub fn body(&self, vm: &Vm) -> PyResult<&CodeBody> {
-        self.body.get().ok_or_else(|| error!(vm, SystemError, "code object has no body"))
+        self.body.get().map_or_else(|| self.unpack(vm), Ok)
     }
 }

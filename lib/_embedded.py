@@ -1,0 +1,101 @@
+"""Imports from the library that is built into the binary.
+
+The library has an entry in sys.path, so that earlier entries win over it. The entry is the folder that the library
+came from if that is still there, and otherwise a path under the binary.
+"""
+
+import _imp
+import builtins
+import sys
+from _frozen_importlib import ModuleSpec
+from _frozen_importlib_external import FileFinder, SourceFileLoader, _path_isdir
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, ModuleType
+    from typing import Any
+
+_ROOT: str = sys._stdlib_dir + "/"
+
+
+class EmbeddedLoader(SourceFileLoader):
+    """Reads embedded files as if they were on disk."""
+
+    def get_code(self, fullname: str) -> "CodeType | None":
+        path = self.get_filename(fullname)
+        if sys.flags.optimize:
+            return self.source_to_code(self.get_data(path), path)
+        return _imp.embedded_code(path.removeprefix(_ROOT), path)
+
+    def get_data(self, path: str) -> bytes:
+        path = str(path)
+        data = _imp.embedded_data(path.removeprefix(_ROOT)) if path.startswith(_ROOT) else None
+        return super().get_data(path) if data is None else data
+
+
+class EmbeddedFinder(FileFinder):
+    """Finds the modules of one embedded folder."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._prefix = (path + "/").removeprefix(_ROOT)
+
+    def find_spec(self, fullname: str, target: "ModuleType | None" = None) -> ModuleSpec | None:
+        stem = self._prefix + fullname.rpartition(".")[2]
+        is_package = _imp.is_embedded(stem + "/__init__.py")
+        if not is_package and not _imp.is_embedded(stem + ".py"):
+            return None
+        path = _ROOT + stem + ("/__init__.py" if is_package else ".py")
+        spec = ModuleSpec(fullname, EmbeddedLoader(fullname, path), origin=path)
+        spec.has_location = True
+        if is_package:
+            spec.submodule_search_locations = [_ROOT + stem]
+        return spec
+
+
+def _find_embedded(path: str) -> EmbeddedFinder:
+    folder = f"{path}/"
+    if folder == _ROOT or (folder.startswith(_ROOT) and _imp.is_embedded(folder.removeprefix(_ROOT) + "__init__.py")):
+        return EmbeddedFinder(path)
+    raise ImportError("not a folder of the embedded library", path=path)
+
+
+def _find_zipped(path: str) -> "Any":
+    """Stands in for zipimporter, which most programs never need."""
+    if _path_isdir(path):
+        raise ImportError("not a Zip file", path=path)
+    import zipimport
+
+    return zipimport.zipimporter(path)
+
+
+def install() -> None:
+    sys.path_hooks[:0] = [_find_embedded, _find_zipped]
+
+
+class _SiteBuiltin:
+    """Stands for exit, help and their like until one of them is used."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _real(self) -> "Any":
+        if getattr(builtins, self._name, None) is self:
+            import site
+
+            site.setquit()
+            site.setcopyright()
+            site.sethelper()
+        return getattr(builtins, self._name)
+
+    def __call__(self, *args: object, **kwargs: object) -> object:
+        return self._real()(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return repr(self._real())
+
+
+def defer_site() -> None:
+    """Does the work of site where it has no folders to add, without the cost of importing it."""
+    for name in "quit", "exit", "copyright", "credits", "license", "help":
+        setattr(builtins, name, _SiteBuiltin(name))

@@ -1,0 +1,121 @@
+//! The form in which the library is built into the binary. Unlike marshal's, it lets a function's body be skipped
+//! until it is needed, and files be found without reading any others.
+//!
+//! A number is four bytes, and a string is its length and its bytes. The data is our own, so it is trusted.
+
+use alloc::vec::Vec;
+
+use super::{CodeUnit, Constant, marshal};
+
+fn put_number(data: &mut Vec<u8>, number: u32) {
+    data.extend(number.to_le_bytes());
+}
+
+fn put_string(data: &mut Vec<u8>, bytes: &[u8]) {
+    put_number(data, bytes.len() as u32);
+    data.extend(bytes);
+}
+
+/// What a constant's string holds.
+pub const CODE: u32 = 0;
+pub const TEXT: u32 = 1;
+pub const MARSHALLED: u32 = 2;
+
+/// The name, qualified name, first line, flags and three counts of parameters, then the body.
+pub fn pack_code(unit: &CodeUnit) -> Result<Vec<u8>, marshal::Error> {
+    let mut data = Vec::new();
+    put_string(&mut data, &unit.name);
+    put_string(&mut data, &unit.qualname);
+    let counts = [unit.arg_count, unit.positional_only_count, unit.keyword_only_count, unit.stack_size];
+    [unit.first_line as u32, unit.flags.bits()].into_iter().chain(counts).for_each(|number| put_number(&mut data, number));
+    for bytes in [&unit.code, &unit.local_kinds, &unit.line_table, &unit.exception_table] {
+        put_string(&mut data, bytes);
+    }
+    for names in [&unit.names, &unit.local_names] {
+        put_number(&mut data, names.len() as u32);
+        names.iter().for_each(|name| put_string(&mut data, name));
+    }
+    put_number(&mut data, unit.constants.len() as u32);
+    for constant in &unit.constants {
+        let (kind, bytes) = match constant {
+            Constant::Code(inner) => (CODE, pack_code(inner)?),
+            Constant::Str(text) => (TEXT, text.to_vec()),
+            _ => (MARSHALLED, marshal::dump(constant)?),
+        };
+        put_number(&mut data, kind);
+        put_string(&mut data, &bytes);
+    }
+    Ok(data)
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    pub fn number(&mut self) -> u32 {
+        self.0.split_off(..4).and_then(|bytes| bytes.try_into().ok()).map_or(0, u32::from_le_bytes)
+    }
+
+    pub fn string(&mut self) -> &'a [u8] {
+        let length = self.number() as usize;
+        self.0.split_off(..length).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct File<'a> {
+    pub path: &'a [u8],
+    /// Packed code, or nothing for a file that is not Python.
+    pub code: &'a [u8],
+    /// The contents in zlib's format, and their size when expanded.
+    pub compressed: &'a [u8],
+    pub size: u32,
+}
+
+/// The folder that the files came from, an index sorted by path, the paths, all the code, and all the contents.
+/// Like parts are together so that start-up touches few pages.
+pub fn pack_archive(origin: &[u8], files: &mut [File]) -> Vec<u8> {
+    files.sort_by_key(|file| file.path);
+    let (mut index, mut parts) = (Vec::new(), [const { Vec::new() }; 3]);
+    for file in files {
+        for (part, bytes) in parts.iter_mut().zip([file.path, file.code, file.compressed]) {
+            put_number(&mut index, part.len() as u32);
+            put_number(&mut index, bytes.len() as u32);
+            part.extend(bytes);
+        }
+        put_number(&mut index, file.size);
+    }
+    let mut data = Vec::new();
+    [origin, &index, &parts[0], &parts[1], &parts[2]].into_iter().for_each(|part| put_string(&mut data, part));
+    data
+}
+
+#[derive(Clone, Copy)]
+pub struct Archive<'a> {
+    pub origin: &'a [u8],
+    index: &'a [[u8; 28]],
+    parts: [&'a [u8]; 3],
+}
+
+impl<'a> Archive<'a> {
+    pub fn new(data: &'a [u8]) -> Archive<'a> {
+        let mut reader = Reader(data);
+        Archive { origin: reader.string(), index: reader.string().as_chunks().0, parts: core::array::from_fn(|_| reader.string()) }
+    }
+
+    fn file(&self, entry: &[u8; 28]) -> File<'a> {
+        let mut reader = Reader(entry);
+        let [path, code, compressed] = self.parts.map(|part| &part[reader.number() as usize..][..reader.number() as usize]);
+        File { path, code, compressed, size: reader.number() }
+    }
+
+    /// The files whose paths start with `prefix`, in order.
+    pub fn under(self, prefix: &[u8]) -> impl Iterator<Item = File<'a>> {
+        let first = self.index.partition_point(|entry| self.file(entry).path < prefix);
+        self.index[first..].iter().map(move |entry| self.file(entry)).take_while(move |file| file.path.starts_with(prefix))
+    }
+
+    pub fn find(self, path: &[u8]) -> Option<File<'a>> {
+        self.under(path).next().filter(|file| file.path == path)
+    }
+}

@@ -1,0 +1,85 @@
+//! Brings the interpreter to the point where a program can run.
+
+use super::options::locale;
+use super::paths::{self, Paths};
+use crate::modules::posix::path::fs_decode;
+use crate::modules::sys::{self, Config, config, facts::decode_all};
+use crate::modules::{import, io, signal};
+use crate::object::prelude::*;
+
+/// Applies the settings that must come before the first object.
+pub fn configure(config: Config) {
+    let mut key = [0; 16];
+    match config.hash_seed {
+        None => crate::rt::random::fill(&mut key),
+        Some(0) => {}
+        // CPython's generator, so that a seed gives the same order in both.
+        Some(mut state) => key.fill_with(|| {
+            state = state.wrapping_mul(214_013).wrapping_add(2_531_011);
+            (state >> 16) as u8
+        }),
+    }
+    let key = u128::from_le_bytes(key);
+    crate::types::str::set_hash_key([key as u64, (key >> 64) as u64]);
+    if let Some(limit) = config.max_str_digits {
+        crate::types::int::MAX_STR_DIGITS.set(limit);
+    }
+    config.install();
+}
+
+pub fn start(vm: &Vm) -> PyResult<()> {
+    let (sys, paths, config) = (sys::module(vm), Paths::find(), config());
+    let main = Module::new(vm, name!("__main__"))?;
+    main.add(vm, "__annotations__", Dict::new(vm))?;
+    main.add(vm, "__builtins__", vm.builtins_module())?;
+    for (name, module) in [(name!("sys"), sys), (name!("builtins"), vm.builtins_module()), (name!("__main__"), &main)] {
+        vm.modules().set_str(vm, name, module.into())?;
+    }
+    vm.builtins().set_str(vm, name!("__debug__"), (config.optimize == 0).into())?;
+    let prefixes = ["prefix", "exec_prefix", "base_prefix", "base_exec_prefix"].map(|name| (name, &paths.prefix));
+    let others = [("executable", &paths.executable), ("_base_executable", &paths.base_executable), ("_stdlib_dir", &paths.library)];
+    prefixes.iter().chain(&others).try_for_each(|(name, path)| sys.add(vm, name, fs_decode(vm, path)))?;
+    let extra = config.variable("PYTHONPATH").into_iter().flat_map(|list| list.split(|&byte| byte == b':'));
+    let search: Vec<Vec<u8>> = extra.map(|entry| paths::normal(entry, false)).chain([paths.library.clone()]).collect();
+    sys.add(vm, "path", decode_all(vm, search.iter().map(Vec::as_slice)))?;
+
+    signal::install(vm)?;
+    // Other encodings need the `encodings` package, and so the import system.
+    let needs_codecs = config.variable("PYTHONIOENCODING").is_some();
+    if !needs_codecs {
+        open_streams(vm, sys)?;
+    }
+    import::bootstrap(vm)?;
+    if needs_codecs {
+        open_streams(vm, sys)?;
+    }
+    main.add(vm, "__loader__", vm.import_attribute("_frozen_importlib", "BuiltinImporter"))?;
+    if !config.warn_options.is_empty() {
+        vm.import("warnings")?;
+    }
+    if config.dev_mode || config.x_option("faulthandler").or(config.variable("PYTHONFAULTHANDLER")).is_some() {
+        vm.catch(vm.import_attribute("faulthandler", "enable").and_then(|enable| vm.call(&enable, &[])), &exc::ImportError)?;
+    }
+    match config.no_site {
+        true => Ok(()),
+        false if paths.need_site() => vm.import("site").map(drop),
+        false => vm.call_method(&vm.import("_embedded")?, name!("defer_site"), &[]).map(drop),
+    }
+}
+
+fn open_streams(vm: &Vm, sys: &Module) -> PyResult<()> {
+    let setting = String::from_utf8_lossy(config().variable("PYTHONIOENCODING").unwrap_or_default());
+    let (encoding, errors) = setting.split_once(':').unwrap_or((&setting, ""));
+    let is_lenient = encoding.is_empty() && (config().utf8_mode || matches!(locale(), b"C" | b"POSIX" | b"C.UTF-8" | b"C.utf8"));
+    let errors = if !errors.is_empty() { errors } else if is_lenient { "surrogateescape" } else { "strict" };
+    let encoding = match encoding {
+        "" => "utf-8".into(),
+        _ => vm.str(&vm.get_attribute(&vm.call1(&vm.import_attribute("codecs", "lookup")?, &encoding.into_py(vm)?)?, name!("name"))?)?.to_string(),
+    };
+    for (fd, name, errors) in [(0, "stdin", errors), (1, "stdout", errors), (2, "stderr", "backslashreplace")] {
+        let stream = io::standard_stream(vm, fd, &encoding, errors, !config().unbuffered).into_py(vm)?;
+        sys.add(vm, &format!("__{name}__"), &stream)?;
+        sys.add(vm, name, stream)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! The `import` statement. Whatever is not in `sys.modules` yet is left to the real `importlib`.
+
+pub mod imp;
+pub mod library;
+
+use crate::object::prelude::*;
+
+/// `_frozen_importlib`, once it can be used.
+static IMPORTLIB: Lazy<Module> = Lazy::new();
+
+/// Runs `importlib`'s two bootstrap modules, and puts the embedded library within their reach.
+pub fn bootstrap(vm: &Vm) -> PyResult<()> {
+    let name = name!("_frozen_importlib");
+    let module = Module::new(vm, name)?;
+    vm.modules().set_str(vm, name, module.to_value())?;
+    vm.run_in_module(&*imp::get_frozen_object(vm, name, None)?, &module)?;
+    vm.call_method(&module.as_value(), name!("_install"), &[vm.import("sys")?, vm.import("_imp")?])?;
+    let module = IMPORTLIB.get_or_try(|| Ok(module))?;
+    vm.call_method(&module.as_value(), name!("_install_external_importers"), &[])?;
+    vm.call_method(&vm.import("_embedded")?, name!("install"), &[]).map(drop)
+}
+
+impl Vm {
+    /// The dict that `sys.modules` starts as.
+    pub fn modules(&self) -> &'static Dict {
+        static MODULES: Lazy<Dict> = Lazy::new();
+        self.infallibly(|vm| MODULES.get_or_try(|| Dict::new(vm)))
+    }
+
+    pub fn run_in_module(&self, code: &crate::types::code::Code, module: &Module) -> PyResult {
+        let globals = module.dict();
+        globals.set_default(self, &name!("__builtins__").as_value(), &self.builtins().as_value())?;
+        self.run_code(code, &globals, &globals.as_value(), None)
+    }
+
+    /// Imports a module by its absolute name, and returns that module.
+    pub fn import(&self, name: &str) -> PyResult {
+        self.import_absolute(&*Str::intern(self, name.as_bytes())?)
+    }
+
+    /// `from module import name`.
+    pub fn import_attribute(&self, module: &str, name: &str) -> PyResult {
+        self.get_attribute(&self.import(module)?, &*Str::intern(self, name.as_bytes())?)
+    }
+
+    fn call_importlib(&self, function: &Str, args: &[Value]) -> PyResult {
+        let importlib = IMPORTLIB.get().ok_or_else(|| error!(self, ImportError, "the import system is not ready"))?;
+        self.call_method(&importlib.as_value(), function, args).map_err(|_| self.hide_importlib_frames())
+    }
+
+    fn import_function(&self) -> Value {
+        self.infallibly(|vm| Ok(vm.builtins().get_str(name!("__import__")).unwrap_or_default()))
+    }
+
+    fn import_absolute(&self, name: &Str) -> PyResult {
+        match self.modules().get_str(name).filter(|module| !module.is_none()) {
+            Some(module) => {
+                if module.downcast::<Module>().is_some_and(|module| module.is_initializing(self)) {
+                    self.call_importlib(name!("_lock_unlock_module"), &[name.into()])?;
+                }
+                Ok(module)
+            }
+            None if IMPORTLIB.get().is_none() && imp::is_builtin(self, name) != 0 => {
+                let module = imp::instantiate(self, name)?;
+                self.modules().set_str(self, name, module.to_value())?;
+                imp::exec_builtin(self, &module.as_value())?;
+                Ok(module.into())
+            }
+            None => self.call_importlib(name!("_find_and_load"), &[name.into(), self.import_function()]),
+        }
+    }
+
+    /// `IMPORT_NAME`, once the frame's `__import__` is known to be the built-in one.
+    pub fn import_name(&self, name: &Str, globals: &Value, from_list: &Value, level: &Value) -> PyResult {
+        let absolute = match self.to_isize(level)? {
+            ..0 => return raise!(self, ValueError, "level must be >= 0"),
+            0 if name.is_empty() => return raise!(self, ValueError, "Empty module name"),
+            0 => name.to_ref(),
+            level => self.resolve_relative(name, globals, level as usize)?,
+        };
+        let module = self.import_absolute(&absolute)?;
+        if !self.is_true(from_list)? {
+            let Some(dot) = memchr::memchr(b'.', name.as_bytes()) else { return Ok(module) };
+            let top = &absolute.as_bytes()[..absolute.as_bytes().len() - (name.as_bytes().len() - dot)];
+            return self.import_absolute(&*Str::intern(self, top)?);
+        }
+        if let Some(dict) = module.exact::<Module>().map(Module::dict) {
+            let present = |name: &Value| name.exact::<Str>().is_some_and(|name| dict.find_str(name).is_some());
+            let is_plain = dict.find_str(name!("__path__")).is_none() && dict.find_str(name!("__getattr__")).is_none();
+            if is_plain || from_list.exact::<Tuple>().is_some_and(|names| names.items().iter().all(present)) {
+                return Ok(module);
+            }
+        }
+        if !self.has_attribute(&module, name!("__path__"))? {
+            return Ok(module);
+        }
+        self.call_importlib(name!("_handle_fromlist"), &[module, from_list.clone(), self.import_function()])
+    }
+
+    /// The package that relative imports in a module start from.
+    fn package_of(&self, globals: &Dict) -> PyResult<Ref<Str>> {
+        let get = |name: &Str| globals.get_str(name).filter(|value| !value.is_none());
+        let text = |value: Value, what: &str| value.into_ref::<Str>().map_err(|_| error!(self, TypeError, "{what} must be a string"));
+        let parent = get(name!("__spec__")).map(|spec| self.get_attribute(&spec, name!("parent"))).transpose()?;
+        match (get(name!("__package__")), parent) {
+            (Some(package), parent) => {
+                let package = text(package, "package")?;
+                if parent.map_or(Ok(false), |parent| self.equals(&package.as_value(), &parent).map(|equal| !equal))? {
+                    self.warn(&exc::DeprecationWarning, 1, format_args!("__package__ != __spec__.parent"))?;
+                }
+                Ok(package)
+            }
+            (None, Some(parent)) => text(parent, "__spec__.parent"),
+            (None, None) => {
+                let message = "can't resolve package from __spec__ or __package__, falling back on __name__ and __path__";
+                self.warn(&exc::ImportWarning, 1, format_args!("{message}"))?;
+                let name = globals.get_str(name!("__name__")).ok_or_else(|| error!(self, KeyError, "'__name__' not in globals"))?;
+                let name = text(name, "__name__")?;
+                if globals.find_str(name!("__path__")).is_some() {
+                    return Ok(name);
+                }
+                Str::from_text(self, &name.as_bytes()[..memchr::memrchr(b'.', name.as_bytes()).unwrap_or(0)])
+            }
+        }
+    }
+
+    fn resolve_relative(&self, name: &Str, globals: &Value, level: usize) -> PyResult<Ref<Str>> {
+        let package = self.package_of(globals.downcast::<Dict>().ok_or_else(|| error!(self, TypeError, "globals must be a dict"))?)?;
+        if package.is_empty() {
+            return raise!(self, ImportError, "attempted relative import with no known parent package");
+        }
+        let Some(base) = package.as_bytes().rsplitn(level, |&byte| byte == b'.').nth(level - 1) else {
+            return raise!(self, ImportError, "attempted relative import beyond top-level package");
+        };
+        Str::from_text(self, &[base, if name.is_empty() { b"" } else { b"." }, name.as_bytes()].concat())
+    }
+
+    /// `IMPORT_FROM`.
+    pub fn import_from(&self, module: &Value, name: &Str) -> PyResult {
+        if let Some(value) = self.get_optional_attribute(module, name)? {
+            return Ok(value);
+        }
+        // In a circular import, a submodule is not yet an attribute of its package.
+        let package = self.get_optional_attribute(module, name!("__name__"))?.filter(|package| package.is_a(&STR));
+        if let Some(package) = package.as_ref().and_then(Value::downcast::<Str>)
+            && let Some(submodule) = self.modules().get_str(&*Str::from_text(self, &[package.as_bytes(), b".", name.as_bytes()].concat())?)
+        {
+            return Ok(submodule);
+        }
+        let module = module.downcast::<Module>();
+        let path = module.and_then(|module| module.dict().get_str(name!("__file__"))?.into_ref::<Str>().ok());
+        let owner = package.as_ref().map_or(Ok("'<unknown module name>'".into()), |package| self.repr(package).map(|text| text.to_string()))?;
+        let place = match &path {
+            None => format!("{owner} (unknown location)"),
+            Some(path) if module.is_some_and(|module| module.is_initializing(self)) => {
+                format!("partially initialized module {owner} (most likely due to a circular import) ({path})")
+            }
+            Some(path) => format!("{owner} ({path})"),
+        };
+        let error = Exception::new(self, &exc::ImportError, &[format!("cannot import name {} from {place}", self.repr(&name.as_value())?).into_py(self)?])?;
+        for (field, value) in [(name!("name"), package.into()), (name!("path"), path.into()), (name!("name_from"), name.into())] {
+            self.set_attribute(&error.as_value(), field, &value)?;
+        }
+        Err(self.raise(error))
+    }
+
+    /// `from module import *` into a mapping.
+    pub fn import_star(&self, module: &Value, locals: &Value) -> PyResult<()> {
+        let (names, is_declared) = match self.get_optional_attribute(module, name!("__all__"))? {
+            Some(names) => (names, true),
+            None => match self.get_optional_attribute(module, name!("__dict__"))? {
+                Some(dict) => (self.call_method(&dict, name!("keys"), &[])?, false),
+                None => return raise!(self, ImportError, "from-import-* object has no __dict__ and no __all__"),
+            },
+        };
+        for key in self.collect(&names)? {
+            let Some(name) = key.downcast::<Str>() else {
+                let owner = self.get_attribute(module, name!("__name__"))?.into_ref::<Str>();
+                let owner = owner.map_err(|other| error!(self, TypeError, "module __name__ must be a string, not {}", other.type_name()))?;
+                let (noun, list) = if is_declared { ("Item", "__all__") } else { ("Key", "__dict__") };
+                return raise!(self, TypeError, "{noun} in {owner}.{list} must be str, not {}", key.type_name());
+            };
+            if is_declared || !name.as_bytes().starts_with(b"_") {
+                self.set_item(locals, &key, &self.get_attribute(module, name)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes `importlib`'s frames out of the pending exception's traceback: all of them for an `ImportError`, and
+    /// otherwise the runs that lead into a module's own code.
+    fn hide_importlib_frames(&self) -> Raised {
+        let exception = self.take_exception();
+        let trim = || {
+            let (mut kept, mut run, mut entry) = (Vec::new(), 0, exception.traceback.get());
+            while !entry.is_none() {
+                let code = self.get_attribute(&self.get_attribute(&entry, name!("tb_frame"))?, name!("f_code"))?;
+                let next = self.get_attribute(&entry, name!("tb_next"))?;
+                kept.push(core::mem::replace(&mut entry, next));
+                let Some(code) = code.downcast::<crate::types::code::Code>() else { continue };
+                if !code.filename.get().as_bytes().starts_with(b"<frozen importlib._bootstrap") {
+                    run = kept.len();
+                } else if exception.class().is_subtype(&exc::ImportError) || **code.name == *"_call_with_frames_removed" {
+                    kept.truncate(run);
+                }
+            }
+            kept.into_iter().try_rfold(Value::NONE, |next, entry| self.set_attribute(&entry, name!("tb_next"), &next).map(|()| entry))
+        };
+        if super::sys::config().verbose == 0 && let Ok(traceback) = trim() {
+            exception.traceback.set(traceback);
+        }
+        self.restore_exception(exception)
+    }
+}
