@@ -2,6 +2,7 @@
 
 use crate::bytecode::{CodeFlags, LocalKind};
 use crate::compiler::{self, Context, Error, ErrorKind, Flags, Mode, Options, Source};
+use crate::modules::ast;
 use crate::modules::posix::path::fs_decode;
 use crate::modules::sys::config;
 use crate::object::prelude::*;
@@ -149,9 +150,18 @@ functions! { pub FUNCTIONS:
         }
         options.feature_version = version.filter(|&version| version >= 0 && only_tree).unwrap_or(options.feature_version);
         vm.audit("compile", || (source, &filename))?;
-        with_source(vm, source, "compile() arg 1 must be a string, bytes or AST object", |source| {
-            vm.compile_source(source, &options).into_py(vm)
-        })
+        let context = compiler_context();
+        let tree = match ast::is_node(source) {
+            true if only_tree => return Ok(source.clone()),
+            true => ast::from_python(vm, &context, source, &options)?,
+            false => with_source(vm, source, "compile() arg 1 must be a string, bytes or AST object", |source| {
+                vm.compiler_outcome(&context, options.filename, compiler::parse(&context, source, &options))
+            })?,
+        };
+        if only_tree {
+            return ast::to_python(vm, &context, tree);
+        }
+        Code::from_unit(vm, &vm.compiler_outcome(&context, options.filename, compiler::generate(&context, tree, &options))?).into_py(vm)
     }
 
     /// Return the value of an expression, given as text or as a code object.

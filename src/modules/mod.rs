@@ -38,6 +38,7 @@ pub mod queue;
 pub mod signal;
 pub mod thread;
 pub mod time;
+pub mod ast;
 pub mod atexit;
 pub mod codecs;
 pub mod execute;
@@ -45,7 +46,10 @@ pub mod import;
 pub mod marshal;
 pub mod math;
 pub mod support;
+pub mod opcode;
+pub mod symtable;
 pub mod sys;
+pub mod tokenize;
 pub mod warnings;
 
 use crate::object::ModuleDef;
@@ -85,6 +89,10 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &marshal::DEF,
     &warnings::DEF,
     &atexit::DEF,
+    &ast::DEF,
+    &opcode::DEF,
+    &symtable::DEF,
+    &tokenize::DEF,
     &support::DEF,
     &math::DEF,
     &codecs::DEF,

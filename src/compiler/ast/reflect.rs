@@ -236,6 +236,14 @@ macro_rules! tree {
                     self.kind.get()
                 }
 
+                /// The index of its class in its group.
+                pub fn class(&self) -> usize {
+                    enum Class { $($variant),* }
+                    match self.kind() {
+                        $($kind::$variant { .. } => Class::$variant as usize,)*
+                    }
+                }
+
                 pub fn replace(&self, kind: $kind<$a>) {
                     self.kind.set(kind);
                 }
@@ -256,14 +264,11 @@ macro_rules! tree {
                 }
 
                 fn reflect(self, context: &$a Context) -> Result<Reflected<$a>> {
-                    enum Class { $($variant),* }
                     context.descend()?;
-                    let (class, fields): (_, &[Reflected]) = match self.kind() {
-                        $($kind::$variant { $($field),* } => {
-                            (Class::$variant, context.slice(&[$($field.reflect(context)?),*]))
-                        })*
+                    let fields: &[Reflected] = match self.kind() {
+                        $($kind::$variant { $($field),* } => context.slice(&[$($field.reflect(context)?),*]),)*
                     };
-                    Ok(Reflected::Node { group: Group::$sum, class: class as usize, fields, at: self.at })
+                    Ok(Reflected::Node { group: Group::$sum, class: self.class(), fields, at: self.at })
                 }
 
                 fn build(context: &$a Context, value: Reflected<$a>) -> Result<Self> {

@@ -57,6 +57,8 @@ pub struct State {
     pub warnings: Vec<Warning>,
     /// Whether the lexer has looked past the last byte.
     pub reached_end: bool,
+    /// The quote of a triple-quoted string that the source ended inside.
+    pub open_quotes: Option<u8>,
     position: usize,
     /// Lines before the current one.
     lines: i32,
@@ -101,6 +103,14 @@ pub struct Lexer<'s> {
 impl<'s> Lexer<'s> {
     pub fn new(source: &'s str, state: State) -> Lexer<'s> {
         Lexer { source: source.as_bytes(), state, start: 0, start_line: 0, start_column: 0 }
+    }
+
+    /// Called when the source may have grown by whole lines.
+    pub fn resume(&mut self) {
+        self.state.reached_end = false;
+        if self.state.position > self.state.line_start && self.source[self.state.position - 1] == b'\n' {
+            self.begin_line();
+        }
     }
 
     /// The byte `ahead` bytes on, or 0 past the end.

@@ -98,6 +98,7 @@ impl Lexer<'_> {
                 return Ok(self.token(Kind::String));
             }
             if self.at_end() || (quotes == 1 && self.peek(0) == b'\n') {
+                self.state.open_quotes = (quotes == 3).then_some(quote);
                 let mut failure = self.unterminated("string", quotes, self.start_line, line_start, self.start);
                 if self.state.fstrings.last().is_some_and(|outer| outer.quote == quote && outer.quotes == quotes) {
                     (failure.error.message, failure.incomplete) = ("f-string: expecting '}'".into(), false);

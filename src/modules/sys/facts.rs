@@ -28,9 +28,8 @@ pub fn decode_all<'a>(vm: &Vm, items: impl IntoIterator<Item = &'a [u8]>) -> PyR
 
 pub fn add_to(vm: &Vm, sys: &Module) -> PyResult<()> {
     let version = record!(vm, "sys.version_info", "The version of the language.", major: 3, minor: 12, micro: PATCH, releaselevel: "final", serial: 0);
-    let implementation = Namespace::new(vm)?.into_py(vm)?;
     let details = [("name", "apython".into_py(vm)?), ("cache_tag", "apython-312".into_py(vm)?), ("version", version.clone()), ("hexversion", HEX_VERSION.into()), ("_multiarch", "x86_64-linux-gnu".into_py(vm)?)];
-    details.iter().try_for_each(|(name, value)| vm.set_attribute(&implementation, Str::intern_static(name), value))?;
+    let implementation = Namespace::new(vm, &details)?;
     sys.add(vm, "implementation", implementation)?;
     sys.add(vm, "version_info", version)?;
     sys.add_constants(vm, &[("hexversion", HEX_VERSION.into()), ("api_version", 1013), ("maxsize", i64::MAX), ("maxunicode", 0x10_FFFF)])?;

@@ -58,7 +58,7 @@ impl Vm {
     /// A report that needs no imports: the frames and the message.
     fn plain_report(&self, exception: &Value, traceback: &Value) -> String {
         let mut text = String::from(if traceback.is_none() { "" } else { "Traceback (most recent call last):\n" });
-        let mut frames = || -> PyResult<()> {
+        let frames = || -> PyResult<()> {
             let mut entry = traceback.clone();
             while !entry.is_none() {
                 let code = self.get_attribute(&self.get_attribute(&entry, name!("tb_frame"))?, name!("f_code"))?;
@@ -70,8 +70,8 @@ impl Vm {
             }
             Ok(())
         };
+        _ = self.preserving_exception(frames);
         self.preserving_exception(|| {
-            _ = frames();
             let module = self.get_attribute(&exception.class().as_value(), name!("__module__")).and_then(|module| self.str(&module));
             match module.map_or("<unknown>".into(), |module| module.to_string()).as_str() {
                 "builtins" | "__main__" => {}
