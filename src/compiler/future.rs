@@ -26,8 +26,8 @@ pub fn scan<'a>(tree: &Mod<'a>, inherited: CodeFlags) -> Result<Futures> {
                 | "print_function" | "unicode_literals" | "generator_stop" => CodeFlags::empty(),
                 "barry_as_FLUFL" => CodeFlags::FUTURE_BARRY_AS_BDFL,
                 "annotations" => CodeFlags::FUTURE_ANNOTATIONS,
-                "braces" => return Err(Error::syntax(statement.at, "not a chance")),
-                name => return Err(Error::syntax(statement.at, format!("future feature {name} is not defined"))),
+                "braces" => return Err(Error::syntax(alias.at, "not a chance")),
+                name => return Err(Error::syntax(alias.at, format!("future feature {name} is not defined"))),
             };
         }
         futures.last = statement.at;

@@ -14,11 +14,11 @@ use crate::compiler::symbols::{Home, Key, Scope, Uses};
 impl<'a> Generator<'a, '_> {
     pub(super) fn comprehension(&mut self, node: &'a Expr<'a>, loops: Generators<'a>) -> Result {
         let (at, scope) = (node.at, self.table.scope(Key::of(node)));
-        let (name, build) = match node.kind() {
-            ExprKind::ListComp { .. } => ("<listcomp>", Some(BuildList)),
-            ExprKind::SetComp { .. } => ("<setcomp>", Some(BuildSet)),
-            ExprKind::DictComp { .. } => ("<dictcomp>", Some(BuildMap)),
-            _ => ("<genexpr>", None),
+        let build = match node.kind() {
+            ExprKind::ListComp { .. } => Some(BuildList),
+            ExprKind::SetComp { .. } => Some(BuildSet),
+            ExprKind::DictComp { .. } => Some(BuildMap),
+            _ => None,
         };
         let awaited = scope.flags.contains(CodeFlags::COROUTINE) && build.is_some();
         if awaited
@@ -27,32 +27,22 @@ impl<'a> Generator<'a, '_> {
         {
             return fail(at, "asynchronous comprehension outside of an asynchronous function");
         }
-        if let Some(build) = build.filter(|_| scope.inlined) {
+        if let Some(build) = build {
             self.iterator(loops[0])?;
             return self.isolated(at, scope, &|this| {
                 this.ops(at, &[(build, 0), (Swap, 2)]);
                 this.loops(node, loops, 1, true)
             });
         }
-        self.enter(UnitKind::Comprehension, Key::of(node), name, at.line);
+        self.enter(UnitKind::Comprehension, Key::of(node), "<genexpr>", at.line);
         self.unit.header.arg_count = 1;
-        if let Some(build) = build {
-            self.emit(at, build, 0);
-        }
         self.emit(at, LoadFast, 0);
         self.loops(node, loops, 1, true)?;
-        if build.is_some() {
-            self.op(at, ReturnValue)
-        } else {
-            self.guard_generator()
-        }
+        self.guard_generator();
         let code = self.leave(true)?;
         self.make_function(at, code, FunctionParts::empty())?;
         self.iterator(loops[0])?;
         self.emit(at, Call, 0);
-        if awaited {
-            self.await_value(at, 0);
-        }
         Ok(())
     }
 

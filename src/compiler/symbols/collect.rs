@@ -195,6 +195,13 @@ impl<'a> Collector<'a> {
         Err(Error::syntax(at, format!("{what} cannot be used within {place}")))
     }
 
+    fn forbid_beside_class(&mut self, what: &str, at: Position) -> Result {
+        if !self.scope().sees_class {
+            return Ok(());
+        }
+        Err(Error::syntax(at, format!("Cannot use {what} in annotation scope within class scope")))
+    }
+
     /// Binds the target of `:=` in the scope that holds the comprehension.
     fn bind_outside(&mut self, name: Name<'a>, at: Position) -> Result {
         for index in self.open.clone().into_iter().rev() {
@@ -237,6 +244,7 @@ impl<'a> Collector<'a> {
         loops: Generators<'a>,
         results: Exprs<'a>,
     ) -> Result {
+        self.forbid_beside_class("comprehension", node.at)?;
         self.iterable(loops[0].iter)?;
         self.enter(name, ScopeKind::Function, Key::of(node), node.at);
         self.scope().comprehension = Some(node.description());
@@ -374,6 +382,7 @@ impl<'a> Visitor<'a> for Collector<'a> {
                 self.expr(target)
             }
             ExprKind::Lambda { args, body } => {
+                self.forbid_beside_class("lambda", at)?;
                 self.defaults(args)?;
                 self.enter("lambda", ScopeKind::Function, Key::of(node), at);
                 self.parameters(args)?;

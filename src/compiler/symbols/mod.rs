@@ -103,7 +103,6 @@ pub struct Scope<'a> {
     pub flags: CodeFlags,
     /// What error messages call the comprehension that this scope is.
     pub comprehension: Option<&'static str>,
-    pub inlined: bool,
     pub needs_class_cell: bool,
     pub needs_class_dict: bool,
     /// An annotation scope directly inside a class, whose names it can read.

@@ -101,9 +101,7 @@ fn resolve_scope<'a>(
         core::mem::swap(&mut scope, &mut scopes[index]);
         if scopes[child].comprehension.is_some()
             && !scopes[child].flags.contains(CodeFlags::GENERATOR)
-            && !scope.sees_class
         {
-            scopes[child].inlined = true;
             inline(&mut scope, scopes, child, &mut child_free, &mut inlined_cells);
             children.extend(&scopes[child].children);
         } else {
