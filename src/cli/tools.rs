@@ -17,6 +17,10 @@ pub fn run(vm: &Vm, tool: &[u8], args: &[&[u8]]) -> PyResult<i32> {
     let compile = |text, mode| vm.compile_source(Source::Bytes(text), &compiler_options(name!("<dis>"), mode));
     let code = match (tool, args) {
         (b"--selftest-compile", _) => return Ok(verdict(compiler::selftest::run())),
+        (b"--selftest-value", _) => {
+            let (count, failures) = crate::object::selftest(vm);
+            return Ok(verdict(if failures.is_empty() { Ok(count) } else { Err(failures.join("; ")) }));
+        }
         (_, [b"-x", statements]) => compile(statements, Mode::Exec)?,
         (_, [text]) => match crate::rt::io::read_file(text) {
             Ok(contents) => run::load_file(vm, &*fs_decode(vm, text)?, &contents)?,

@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
         let name = match self.peek() {
             Kind::Name => self.name()?,
             Kind::Colon | Kind::RightBrace => {
-                return self.mistake(at, "f-string: conversion type must come right after the exclamanation mark");
+                return self.mistake(at, "f-string: missing conversion character");
             }
             _ => return self.mistake(at, "f-string: invalid conversion character"),
         };

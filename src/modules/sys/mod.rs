@@ -12,7 +12,7 @@ use crate::types::int::MAX_STR_DIGITS;
 pub static DEF: ModuleDef = ModuleDef {
     name: "sys",
     doc: "The state and the settings of the interpreter.",
-    functions: &[FUNCTIONS, hooks::FUNCTIONS],
+    functions: &[FUNCTIONS, hooks::FUNCTIONS, super::frames::SYS],
     types: &[],
     init,
 };
