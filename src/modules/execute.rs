@@ -186,7 +186,7 @@ functions! { pub FUNCTIONS:
             return raise!(vm, TypeError, "locals must be a mapping or None, not {}", other.type_name());
         }
         let free = source.downcast::<Code>().map(|code| code.variables(vm, LocalKind::FREE)).transpose()?.map(|names| names.len());
-        let is_cell = |item: &Value| item.class().static_name() == "cell";
+        let is_cell = |item: &Value| item.downcast::<crate::types::cell::VariableCell>().is_some();
         let cells = closure.and_then(Value::exact::<Tuple>).filter(|cells| Some(cells.len()) == free && cells.items().iter().all(is_cell));
         match free {
             None if closure.is_some() => raise!(vm, TypeError, "closure can only be used when source is a code object"),

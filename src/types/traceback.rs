@@ -25,6 +25,11 @@ impl Traceback {
         Traceback::alloc(vm, TracebackData { next: next.into(), frame, lasti, given_line: Cell::new(None) })
     }
 
+    /// The entries from `first` on, if that is one.
+    pub fn chain(first: &Value) -> impl Iterator<Item = Ref<Traceback>> + use<> {
+        core::iter::successors(first.downcast::<Traceback>().map(Traceback::to_ref), |entry| entry.next.get())
+    }
+
     pub fn line(&self) -> Option<i32> {
         self.given_line.get().or_else(|| self.frame.line_at(self.lasti))
     }

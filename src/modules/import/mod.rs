@@ -4,6 +4,8 @@ pub mod imp;
 pub mod library;
 
 use crate::object::prelude::*;
+use crate::types::code::Code;
+use crate::types::traceback::Traceback;
 
 /// `_frozen_importlib`, once it can be used.
 static IMPORTLIB: Lazy<Module> = Lazy::new();
@@ -27,7 +29,7 @@ impl Vm {
         self.infallibly(|vm| MODULES.get_or_try(|| Dict::new(vm)))
     }
 
-    pub fn run_in_module(&self, code: &crate::types::code::Code, module: &Module) -> PyResult {
+    pub fn run_in_module(&self, code: &Code, module: &Module) -> PyResult {
         let globals = module.dict();
         globals.set_default(self, &name!("__builtins__").as_value(), &self.builtins().as_value())?;
         self.run_code(code, &globals, &globals.as_value(), None)
@@ -191,23 +193,22 @@ impl Vm {
     /// otherwise the runs that lead into a module's own code.
     fn hide_importlib_frames(&self) -> Raised {
         let exception = self.take_exception();
-        let trim = || {
-            let (mut kept, mut run, mut entry) = (Vec::new(), 0, exception.traceback.get());
-            while !entry.is_none() {
-                let code = self.get_attribute(&self.get_attribute(&entry, name!("tb_frame"))?, name!("f_code"))?;
-                let next = self.get_attribute(&entry, name!("tb_next"))?;
-                kept.push(core::mem::replace(&mut entry, next));
-                let Some(code) = code.downcast::<crate::types::code::Code>() else { continue };
+        if super::sys::config().verbose == 0 {
+            let (mut kept, mut run) = (Vec::new(), 0);
+            for entry in Traceback::chain(&exception.traceback.get()) {
+                let code = entry.frame.code();
+                kept.push(entry);
                 if !code.filename.get().as_bytes().starts_with(b"<frozen importlib._bootstrap") {
                     run = kept.len();
                 } else if exception.class().is_subtype(&exc::ImportError) || **code.name == *"_call_with_frames_removed" {
                     kept.truncate(run);
                 }
             }
-            kept.into_iter().try_rfold(Value::NONE, |next, entry| self.set_attribute(&entry, name!("tb_next"), &next).map(|()| entry))
-        };
-        if super::sys::config().verbose == 0 && let Ok(traceback) = trim() {
-            exception.traceback.set(traceback);
+            let first = kept.into_iter().rfold(None, |next, entry| {
+                entry.next.set(next);
+                Some(entry)
+            });
+            exception.traceback.set(first.into());
         }
         self.restore_exception(exception)
     }

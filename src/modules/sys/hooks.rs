@@ -4,6 +4,7 @@ use crate::modules::execute::source_line;
 use crate::object::prelude::*;
 use crate::rt::io;
 use crate::types::struct_sequence::StructSequence;
+use crate::types::traceback::Traceback;
 
 static UNRAISABLE: StructSequence = StructSequence::new(
     "UnraisableHookArgs",
@@ -58,19 +59,11 @@ impl Vm {
     /// A report that needs no imports: the frames and the message.
     fn plain_report(&self, exception: &Value, traceback: &Value) -> String {
         let mut text = String::from(if traceback.is_none() { "" } else { "Traceback (most recent call last):\n" });
-        let frames = || -> PyResult<()> {
-            let mut entry = traceback.clone();
-            while !entry.is_none() {
-                let code = self.get_attribute(&self.get_attribute(&entry, name!("tb_frame"))?, name!("f_code"))?;
-                let [file, name] = [name!("co_filename"), name!("co_name")].map(|field| self.str(&self.get_attribute(&code, field)?));
-                let (file, line) = (file?, self.get_attribute(&entry, name!("tb_lineno"))?.as_small_int().unwrap_or(-1));
-                text += &format!("  File \"{file}\", line {line}, in {}\n", name?);
-                text.extend(source_line(file.as_bytes(), line as i32).map(|source| format!("    {}\n", source.trim())));
-                entry = self.get_attribute(&entry, name!("tb_next"))?;
-            }
-            Ok(())
-        };
-        _ = self.preserving_exception(frames);
+        for entry in Traceback::chain(traceback) {
+            let (code, line) = (entry.frame.code(), entry.line().unwrap_or(-1));
+            text += &format!("  File \"{}\", line {line}, in {}\n", code.filename.get(), *code.name);
+            text.extend(source_line(code.filename.get().as_bytes(), line).map(|source| format!("    {}\n", source.trim())));
+        }
         self.preserving_exception(|| {
             let module = self.get_attribute(&exception.class().as_value(), name!("__module__")).and_then(|module| self.str(&module));
             match module.map_or("<unknown>".into(), |module| module.to_string()).as_str() {
@@ -108,7 +101,7 @@ functions! { pub FUNCTIONS:
         let Some(exception) = value.downcast::<Exception>() else {
             return vm.write_stderr(&format!("TypeError: print_exception(): Exception expected for value, {} found\n", value.type_name()));
         };
-        if exception.traceback.get().is_none() && traceback.class().static_name() == "traceback" {
+        if exception.traceback.get().is_none() && traceback.downcast::<Traceback>().is_some() {
             exception.traceback.set(traceback.clone());
         }
         match vm.sys_attribute(name!("stderr")) {
