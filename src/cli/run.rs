@@ -70,8 +70,8 @@ fn run_script(vm: &Vm, path: &[u8], skip_first_line: bool) -> PyResult<i32> {
     let path = paths::absolute(path);
     let (name, contents) = (fs_decode(vm, &path)?, io::read_file(&path));
     // A zip file's directory ends with this record, then a comment of up to 64 KB.
-    let may_be_zip = |contents: &Vec<u8>| memchr::memmem::find(&contents[contents.len().saturating_sub(66 << 10)..], b"PK\x05\x06").is_some();
-    if contents.as_ref().map_or(true, may_be_zip) {
+    let may_be_zip = |contents: &[u8]| memchr::memmem::find(&contents[contents.len().saturating_sub(66 << 10)..], b"PK\x05\x06").is_some();
+    if contents.as_deref().map_or(true, may_be_zip) {
         let finders = vm.import_attribute("_frozen_importlib_external", "PathFinder")?;
         if !vm.call_method(&finders, name!("_path_importer_cache"), &[name.to_value()])?.is_none() {
             return prepend_path(vm, &path).and_then(|()| run_module(vm, b"__main__", false));
