@@ -5,7 +5,7 @@ use super::{complain, paths, tools};
 use crate::bytecode::pyc;
 use crate::compiler::{Mode, Options, Source};
 use crate::modules::execute::compiler_options;
-use crate::modules::posix::path::fs_decode;
+use crate::modules::posix::fs_decode;
 use crate::modules::sys::{self, config, hooks};
 use crate::object::prelude::*;
 use crate::rt::{self, io};

@@ -2,7 +2,7 @@
 
 use super::options::locale;
 use super::paths::{self, Paths};
-use crate::modules::posix::path::fs_decode;
+use crate::modules::posix::fs_decode;
 use crate::modules::sys::{self, Config, config, facts::decode_all};
 use crate::modules::{import, io, signal};
 use crate::object::prelude::*;

@@ -4,7 +4,7 @@ use super::{complain, print, run};
 use crate::bytecode::{Constant, marshal};
 use crate::compiler::{self, Mode, Source};
 use crate::modules::execute::compiler_options;
-use crate::modules::posix::path::fs_decode;
+use crate::modules::posix::fs_decode;
 use crate::object::prelude::*;
 use crate::types::code::Code;
 use crate::types::marshal::Objects;

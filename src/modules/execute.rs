@@ -3,7 +3,7 @@
 use crate::bytecode::{CodeFlags, LocalKind};
 use crate::compiler::{self, Context, Error, ErrorKind, Flags, Mode, Options, Source};
 use crate::modules::ast;
-use crate::modules::posix::path::fs_decode;
+use crate::modules::posix::fs_decode;
 use crate::modules::sys::config;
 use crate::object::prelude::*;
 use crate::types::code::Code;

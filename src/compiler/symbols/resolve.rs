@@ -153,7 +153,7 @@ fn inline<'a>(scope: &mut Scope<'a>, scopes: &[Scope<'a>], child: usize, free: &
         match scope.symbols.find(name) {
             None => *scope.symbols.entry(name) = Symbol { uses, home },
             Some(existing) if existing.uses.intersects(Uses::BOUND) && !is_class && !captured() => {
-                drop(free.remove(name))
+                _ = free.remove(name)
             }
             Some(_) => {}
         }

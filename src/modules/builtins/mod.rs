@@ -18,6 +18,8 @@ pub static DEF: ModuleDef = ModuleDef {
         console::FUNCTIONS,
         numbers::FUNCTIONS,
         reductions::FUNCTIONS,
+        super::execute::FUNCTIONS,
+        super::frames::BUILTINS,
     ],
     #[rustfmt::skip]
     types: &[

@@ -197,7 +197,7 @@ impl Vm {
             let (mut kept, mut run) = (Vec::new(), 0);
             for entry in Traceback::chain(&exception.traceback.get()) {
                 let code = entry.frame.code();
-                kept.push(entry);
+                kept.push(entry.clone());
                 if !code.filename.get().as_bytes().starts_with(b"<frozen importlib._bootstrap") {
                     run = kept.len();
                 } else if exception.class().is_subtype(&exc::ImportError) || **code.name == *"_call_with_frames_removed" {

@@ -3,7 +3,7 @@
 use super::config;
 use crate::modules::NATIVE_MODULES;
 use crate::modules::import::library;
-use crate::modules::posix::path::fs_decode;
+use crate::modules::posix::fs_decode;
 use crate::object::prelude::*;
 use crate::types::namespace::Namespace;
 use crate::types::set::Set;
