@@ -5,6 +5,7 @@ SECTIONS
 {
     . = 0x400000 + SIZEOF_HEADERS;
     .rodata : { *(.rodata .rodata.*) *(.data.rel.ro .data.rel.ro.*) *(.got .got.*) }
+    .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
     .eh_frame_hdr : { *(.eh_frame_hdr) }
     .eh_frame : { KEEP(*(.eh_frame)) }
 
@@ -15,5 +16,5 @@ SECTIONS
     .data : { *(.data .data.*) }
     .bss : { *(.bss .bss.*) *(COMMON) }
 
-    /DISCARD/ : { *(.gcc_except_table .gcc_except_table.*) *(.note.gnu.property) }
+    /DISCARD/ : { *(.note.gnu.property) }
 }
