@@ -7,7 +7,7 @@ mod reductions;
 use crate::object::prelude::*;
 use crate::types::exceptions::exception_group_class;
 use crate::types::iterators::{self, CallableIterator};
-use crate::types::{bytearray, complex, memoryview, range, set, slice};
+use crate::types::{bytearray, complex, memoryview, method, property, range, set, slice, superclass};
 
 pub static DEF: ModuleDef = ModuleDef {
     name: "builtins",
@@ -26,6 +26,7 @@ pub static DEF: ModuleDef = ModuleDef {
         &BOOL, &BYTES, &DICT, &FLOAT, &INT, &LIST, &OBJECT, &STR, &TUPLE, &TYPE,
         &iterators::ENUMERATE, &iterators::FILTER, &iterators::MAP, &iterators::REVERSED, &iterators::ZIP,
         &range::RANGE, &set::FROZEN_SET, &set::SET, &slice::SLICE,
+        &method::CLASS_METHOD, &method::STATIC_METHOD, &property::PROPERTY, &superclass::SUPER,
         &bytearray::BYTEARRAY, &complex::COMPLEX, &memoryview::MEMORYVIEW,
     ],
     init,
