@@ -14,6 +14,7 @@ static IMPORTLIB: Lazy<Module> = Lazy::new();
 pub fn bootstrap(vm: &Vm) -> PyResult<()> {
     let name = name!("_frozen_importlib");
     let module = Module::new(vm, name)?;
+    module.add(vm, "__origname__", "importlib._bootstrap")?;
     vm.modules().set_str(vm, name, module.to_value())?;
     vm.run_in_module(&*imp::get_frozen_object(vm, name, None)?, &module)?;
     vm.call_method(&module.as_value(), name!("_install"), &[vm.import("sys")?, vm.import("_imp")?])?;
