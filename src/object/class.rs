@@ -126,10 +126,10 @@ impl Trace for TypeData {
         self.dict.trace(visitor);
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         self.root.class().modified();
         // The MRO starts with the class itself. Without it, lookups follow `base`.
-        self.mro.clear();
+        self.mro.unlink();
         if let Some(dict) = self.dict.get() {
             dict.clear();
         }

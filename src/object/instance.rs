@@ -167,7 +167,7 @@ impl Header {
             for (name, value) in shape.names().iter().zip(self.inline_values()) {
                 dict.set_str(vm, name, value.get())?;
             }
-            self.inline_values().iter().for_each(Field::clear);
+            self.inline_values().iter().for_each(Field::unlink);
             // SAFETY: the inline values are released, and the first one's word becomes the dict's.
             unsafe {
                 self.set_shape(&shape.class().root);
@@ -254,10 +254,10 @@ impl Header {
 
     /// Releases the attributes of an object that Python code can no longer reach.
     pub(super) fn release_attributes(&self) {
-        self.slots().for_each(Field::clear);
+        self.slots().for_each(Field::unlink);
         match self.dict_field() {
-            Some(dict) => dict.clear(),
-            None => self.inline_values().iter().for_each(Field::clear),
+            Some(dict) => dict.unlink(),
+            None => self.inline_values().iter().for_each(Field::unlink),
         }
     }
 }

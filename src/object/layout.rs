@@ -29,7 +29,7 @@ impl Layout {
             size: size_of::<Object<T>>(),
             drop: |header| unsafe { core::ptr::drop_in_place(header.cast::<Object<T>>()) },
             trace: |header, visitor| unsafe { header.cast::<T>() }.data.trace(visitor),
-            clear: |header| unsafe { header.cast::<T>() }.data.clear(),
+            clear: |header| unsafe { header.cast::<T>() }.data.unlink(),
         }
     }
 

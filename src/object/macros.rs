@@ -37,8 +37,8 @@ macro_rules! traced {
                 $($crate::object::Trace::trace(&self.$field, visitor);)*
             }
 
-            fn clear(&self) {
-                $($crate::object::Trace::clear(&self.$field);)*
+            fn unlink(&self) {
+                $($crate::object::Trace::unlink(&self.$field);)*
             }
         }
     };
@@ -204,6 +204,7 @@ macro_rules! methods {
         impl $owner {
             pub const $list: &'static [$crate::object::NativeDef] = &[$(
                 $crate::object::NativeDef::new(stringify!($name), native_shim!(method <$owner>::$name; $($parameters)*))
+                    .defined_at(concat!(module_path!(), stringify!($owner), stringify!($name)))
                     $(.$key($($setting)?))*
             ),*];
 

@@ -24,6 +24,8 @@ pub struct NativeDef {
     pub doc: &'static str,
     pub kind: NativeKind,
     pub(super) signature: Signature,
+    /// Tells one method from all others, or is 0. Addresses can't: the compiler copies constants freely.
+    id: u64,
 }
 
 impl NativeDef {
@@ -34,7 +36,22 @@ impl NativeDef {
             [b'r', b'#', ..] => name.split_at(2).1,
             _ => name,
         };
-        NativeDef { entry, name, doc: "", kind: NativeKind::Method, signature: Signature::parse("()") }
+        NativeDef { entry, name, doc: "", kind: NativeKind::Method, signature: Signature::parse("()"), id: 0 }
+    }
+
+    /// Derives the identity from the path of the Rust function.
+    pub const fn defined_at(mut self, path: &str) -> NativeDef {
+        let mut rest = path.as_bytes();
+        while let [byte, tail @ ..] = rest {
+            self.id = (self.id ^ *byte as u64).wrapping_mul(0x0100_0000_01B3);
+            rest = tail;
+        }
+        self
+    }
+
+    #[inline]
+    pub fn is(&self, other: &NativeDef) -> bool {
+        self.id == other.id && (self.id != 0 || core::ptr::eq(self, other))
     }
 
     /// The first line of the doc comment is the docstring.

@@ -31,7 +31,7 @@ pub trait Trace {
     fn trace(&self, visitor: &mut Visitor);
 
     /// Drops the references that can be dropped, to break a cycle.
-    fn clear(&self) {}
+    fn unlink(&self) {}
 
     /// What a cell that holds this is left with when it is cleared, if it can be.
     fn cleared() -> Option<Self>
@@ -121,8 +121,8 @@ impl<T: Trace, const N: usize> Trace for [T; N] {
         self.iter().for_each(|item| item.trace(visitor));
     }
 
-    fn clear(&self) {
-        self.iter().for_each(T::clear);
+    fn unlink(&self) {
+        self.iter().for_each(T::unlink);
     }
 }
 
@@ -133,8 +133,8 @@ impl<T: Trace> Trace for Box<T> {
         T::trace(self, visitor);
     }
 
-    fn clear(&self) {
-        T::clear(self);
+    fn unlink(&self) {
+        T::unlink(self);
     }
 }
 
@@ -168,7 +168,7 @@ impl<T: Trace> Trace for RefCell<T> {
         }
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         let old = T::cleared().and_then(|new| Some(core::mem::replace(&mut *self.try_borrow_mut().ok()?, new)));
         drop(old);
     }
@@ -252,7 +252,7 @@ impl<T: Trace> Trace for Field<T> {
         unsafe { self.peek() }.trace(visitor);
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         if let Some(empty) = T::cleared() {
             self.set(empty);
         }

@@ -54,7 +54,7 @@ impl Builtin {
     }
 
     fn compare(&self, _: &Vm, other: &Value, op: CompareOp) -> Value {
-        let same = |other: &Builtin| self.receiver.is(&other.receiver) && core::ptr::eq(self.def, other.def);
+        let same = |other: &Builtin| self.receiver.is(&other.receiver) && self.def.is(other.def);
         Value::from_equality(other.downcast::<Builtin>().map(same), op)
     }
 

@@ -35,11 +35,11 @@ impl Trace for FrameObjectData {
         self.tracer.trace(visitor);
     }
 
-    fn clear(&self) {
-        self.tracer.clear();
+    fn unlink(&self) {
+        self.tracer.unlink();
         if self.owns_frame.get() {
             self.frame.release_locals();
-            self.snapshot.clear();
+            self.snapshot.unlink();
         }
     }
 }
@@ -117,7 +117,7 @@ impl FrameObject {
         match self.frame.generator().map(|generator| generator.to_ref()) {
             Some(generator) if generator.state() != GeneratorState::Running => generator.finalize(vm),
             None if self.owns_frame.get() => {
-                Trace::clear(&**self);
+                Trace::unlink(&**self);
                 self.frame.held.set(None);
                 Ok(())
             }

@@ -54,7 +54,7 @@ impl Trace for GeneratorData {
         self.lifecycle.trace(visitor);
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         if self.state.get() <= GeneratorState::Suspended {
             self.abandon(Vm::current());
         }
@@ -63,7 +63,7 @@ impl Trace for GeneratorData {
 
 impl Drop for GeneratorData {
     fn drop(&mut self) {
-        self.clear();
+        self.unlink();
     }
 }
 

@@ -28,7 +28,7 @@ impl Trace for Order {
         self.links.trace(visitor);
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         self.free.set(0);
         self.version.update(|version| version + 1);
         let _links = self.links.replace(vec![Link::default()]);

@@ -210,7 +210,7 @@ methods! { impl OrderedDict as METHODS:
     #[signature = "($self, /)"]
     fn py_clear(&self, _vm: &Vm) {
         self.base().clear();
-        Trace::clear(&self.order);
+        Trace::unlink(&self.order);
     }
 
     /// Return a dict of this class with the same entries.

@@ -119,7 +119,7 @@ methods! { impl Cache as METHODS:
         self.hits.set(0);
         self.misses.set(0);
         self.all.clear();
-        Trace::clear(&self.recent);
+        Trace::unlink(&self.recent);
     }
 
     /// Return the name to pickle it by.

@@ -179,7 +179,7 @@ impl TextWrapper {
         if self.pending.borrow().is_empty() {
             return Ok(());
         }
-        let bytes = self.pending.take();
+        let mut bytes = self.pending.take();
         match Buffered::plain(buffer) {
             Some(buffered) => buffered.write_bytes(vm, &bytes)?,
             None => _ = patiently(vm, || vm.call_method(buffer, name!("write"), &[bytes.as_slice().into_py(vm)?]))?,

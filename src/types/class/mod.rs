@@ -44,7 +44,7 @@ pub fn call_native_new(vm: &Vm, new: &Builtin, args: Args) -> PyResult {
         return raise!(vm, TypeError, "{name}.__new__({wanted}): {wanted} is not a subtype of {name}");
     }
     let builtin = class.builtin_base();
-    if !builtin.native_new.get().is_some_and(|def| core::ptr::eq(def, new.def)) {
+    if !builtin.native_new.get().is_some_and(|def| def.is(new.def)) {
         return raise!(vm, TypeError, "{name}.__new__({wanted}) is not safe, use {}.__new__()", builtin.display_name());
     }
     new.def.call(first, vm, args)

@@ -56,7 +56,7 @@ impl Trace for DictData {
         }
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         drop(self.replace(DictData::default()));
     }
 }
@@ -431,7 +431,7 @@ impl Dict {
     }
 
     pub fn clear(&self) {
-        Trace::clear(&**self);
+        Trace::unlink(&**self);
     }
 
     /// Entries are numbered below this.

@@ -17,7 +17,7 @@ impl Trace for ListData {
         self.edit(|items| items.trace(visitor));
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         drop(self.edit(core::mem::take));
     }
 }

@@ -30,7 +30,7 @@ impl Trace for MemoryViewData {
         self.loan.trace(visitor);
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         if self.exports.get() == 0 {
             self.loan.set(None);
         }

@@ -41,7 +41,7 @@ fn compare(this: &Value, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
 #[inline]
 pub fn is_objects(def: Option<&'static NativeDef>) -> bool {
     def.is_some_and(|def| {
-        [OBJECT.native_new.get(), OBJECT.native_init.get()].into_iter().flatten().any(|own| core::ptr::eq(def, own))
+        [OBJECT.native_new.get(), OBJECT.native_init.get()].into_iter().flatten().any(|own| def.is(own))
     })
 }
 

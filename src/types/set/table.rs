@@ -44,7 +44,7 @@ impl Trace for SetData {
         self.slots.trace(visitor);
     }
 
-    fn clear(&self) {
+    fn unlink(&self) {
         self.len.set(0);
         self.filled.set(0);
         self.slots.take();
@@ -122,7 +122,7 @@ impl Set {
     }
 
     pub fn clear(&self) {
-        Trace::clear(&**self);
+        Trace::unlink(&**self);
     }
 
     fn size(&self) -> usize {
