@@ -9,8 +9,18 @@ use crate::compiler::{self, Mode, Options, Source};
 
 /// Tests, what needs Tk, and what belongs to one installation of CPython.
 const LEFT_OUT: &[&str] = &[
-    "test", "tests", "idlelib", "tkinter", "turtle.py", "turtledemo", "__pycache__", "site-packages", "dist-packages",
-    "lib-dynload", "sitecustomize.py", "EXTERNALLY-MANAGED",
+    "test",
+    "tests",
+    "idlelib",
+    "tkinter",
+    "turtle.py",
+    "turtledemo",
+    "__pycache__",
+    "site-packages",
+    "dist-packages",
+    "lib-dynload",
+    "sitecustomize.py",
+    "EXTERNALLY-MANAGED",
 ];
 
 const NO_LIBRARY: &str = "apython builds Python 3.12's standard library into itself, and found none. Install CPython \
@@ -21,10 +31,14 @@ pub fn embed(root: &Path, out: &Path) -> io::Result<()> {
     println!("cargo:rerun-if-changed=lib");
     println!("cargo:rerun-if-env-changed=APYTHON_STDLIB");
     let stdlib = env::var_os("APYTHON_STDLIB").map(PathBuf::from).or_else(newest_installed);
-    let stdlib = stdlib.filter(|folder| folder.join("os.py").is_file()).ok_or_else(|| io::Error::other(NO_LIBRARY))?.canonicalize()?;
+    let stdlib = stdlib
+        .filter(|folder| folder.join("os.py").is_file())
+        .ok_or_else(|| io::Error::other(NO_LIBRARY))?
+        .canonicalize()?;
 
     // This program is rebuilt whenever the compiler changes.
-    let times = [env::current_exe()?, stdlib.join("os.py")].map(|file| fs::metadata(file).and_then(|file| file.modified()).ok());
+    let times = [env::current_exe()?, stdlib.join("os.py")]
+        .map(|file| fs::metadata(file).and_then(|file| file.modified()).ok());
     let (stamp, stamp_file) = (format!("{stdlib:?} {times:?}"), out.join("stdlib.stamp"));
     if fs::read_to_string(&stamp_file).ok().as_ref() != Some(&stamp) {
         fs::write(out.join("stdlib.bin"), archive(&stdlib)?)?;
@@ -46,9 +60,15 @@ pub fn embed(root: &Path, out: &Path) -> io::Result<()> {
 fn newest_installed() -> Option<PathBuf> {
     let home = env::home_dir().unwrap_or_default();
     let folder = |variable, default| env::var_os(variable).map_or_else(|| home.join(default), PathBuf::from);
-    let collections = [folder("XDG_CACHE_HOME", ".cache").join("apython"), folder("PYENV_ROOT", ".pyenv").join("versions"), home.join(".local/share/uv/python")];
-    let installed = collections.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path().join("bin/python3.12"));
-    let describe = "import os, sys; print(sys.implementation.name, *sys.version_info[:3], os.path.dirname(os.__file__))";
+    let collections = [
+        folder("XDG_CACHE_HOME", ".cache").join("apython"),
+        folder("PYENV_ROOT", ".pyenv").join("versions"),
+        home.join(".local/share/uv/python"),
+    ];
+    let installed =
+        collections.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path().join("bin/python3.12"));
+    let describe =
+        "import os, sys; print(sys.implementation.name, *sys.version_info[:3], os.path.dirname(os.__file__))";
     let libraries = installed.chain(["python3.12", "python3"].map(PathBuf::from)).filter_map(|python| {
         let output = String::from_utf8(Command::new(python).args(["-Ic", describe]).output().ok()?.stdout).ok()?;
         let (patch, folder) = output.trim_end().strip_prefix("cpython 3 12 ")?.split_once(' ')?;
@@ -75,7 +95,8 @@ fn prepare(root: &Path, path: &str) -> io::Result<(Vec<u8>, Vec<u8>, u32)> {
     let (contents, mut code) = (fs::read(root.join(path))?, Vec::new());
     if path.ends_with(".py") {
         let unit = compiler::compile(Source::Bytes(&contents), &Options::new(path.as_bytes(), Mode::Exec));
-        let unit = unit.map_err(|error| io::Error::other(format!("{path}, line {}: {}", error.at.line, error.message)))?;
+        let unit =
+            unit.map_err(|error| io::Error::other(format!("{path}, line {}: {}", error.at.line, error.message)))?;
         code = packed::pack_code(&unit).map_err(|error| io::Error::other(error.message()))?;
     }
     let mut buffer = vec![0; zlib_rs::compress_bound(contents.len())];
@@ -93,6 +114,11 @@ fn archive(root: &Path) -> io::Result<Vec<u8>> {
         workers.into_iter().flat_map(|worker| worker.join().expect("the compiler does not panic")).collect()
     });
     let prepared = prepared?;
-    let files = paths.iter().zip(&prepared).map(|(path, (code, compressed, size))| File { path: path.as_bytes(), code, compressed, size: *size });
+    let files = paths.iter().zip(&prepared).map(|(path, (code, compressed, size))| File {
+        path: path.as_bytes(),
+        code,
+        compressed,
+        size: *size,
+    });
     Ok(packed::pack_archive(root.as_os_str().as_encoded_bytes(), &mut files.collect::<Vec<_>>()))
 }

@@ -27,7 +27,10 @@ pub fn pack_code(unit: &CodeUnit) -> Result<Vec<u8>, marshal::Error> {
     put_string(&mut data, &unit.name);
     put_string(&mut data, &unit.qualname);
     let counts = [unit.arg_count, unit.positional_only_count, unit.keyword_only_count, unit.stack_size];
-    [unit.first_line as u32, unit.flags.bits()].into_iter().chain(counts).for_each(|number| put_number(&mut data, number));
+    [unit.first_line as u32, unit.flags.bits()]
+        .into_iter()
+        .chain(counts)
+        .for_each(|number| put_number(&mut data, number));
     for bytes in [&unit.code, &unit.local_kinds, &unit.line_table, &unit.exception_table] {
         put_string(&mut data, bytes);
     }
@@ -100,19 +103,27 @@ pub struct Archive<'a> {
 impl<'a> Archive<'a> {
     pub fn new(data: &'a [u8]) -> Archive<'a> {
         let mut reader = Reader(data);
-        Archive { origin: reader.string(), index: reader.string().as_chunks().0, parts: core::array::from_fn(|_| reader.string()) }
+        Archive {
+            origin: reader.string(),
+            index: reader.string().as_chunks().0,
+            parts: core::array::from_fn(|_| reader.string()),
+        }
     }
 
     fn file(&self, entry: &[u8; 28]) -> File<'a> {
         let mut reader = Reader(entry);
-        let [path, code, compressed] = self.parts.map(|part| &part[reader.number() as usize..][..reader.number() as usize]);
+        let [path, code, compressed] =
+            self.parts.map(|part| &part[reader.number() as usize..][..reader.number() as usize]);
         File { path, code, compressed, size: reader.number() }
     }
 
     /// The files whose paths start with `prefix`, in order.
     pub fn under(self, prefix: &[u8]) -> impl Iterator<Item = File<'a>> {
         let first = self.index.partition_point(|entry| self.file(entry).path < prefix);
-        self.index[first..].iter().map(move |entry| self.file(entry)).take_while(move |file| file.path.starts_with(prefix))
+        self.index[first..]
+            .iter()
+            .map(move |entry| self.file(entry))
+            .take_while(move |file| file.path.starts_with(prefix))
     }
 
     pub fn find(self, path: &[u8]) -> Option<File<'a>> {

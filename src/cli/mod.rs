@@ -26,7 +26,9 @@ pub fn main() -> i32 {
     let (mut config, action) = match options::parse(env::args().skip(1)) {
         Ok((_, Action::Help)) => return print(&[USAGE, HELP].concat()),
         Ok((_, Action::Version(true))) => return print(&format!("Python {VERSION}\n")),
-        Ok((_, Action::Version(false))) => return print(&format!("Python {}\n", VERSION.split(' ').next().unwrap_or_default())),
+        Ok((_, Action::Version(false))) => {
+            return print(&format!("Python {}\n", VERSION.split(' ').next().unwrap_or_default()));
+        }
         Ok(parsed) => parsed,
         Err(message) => return complain(&format!("{message}\n{USAGE}Try `apython -h' for more information.\n"), 2),
     };

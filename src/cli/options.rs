@@ -29,7 +29,10 @@ PYTHONWARNINGS and the rest, as for CPython.
 pub enum Action {
     Command(&'static [u8]),
     Module(&'static [u8]),
-    Script { path: &'static [u8], skip_first_line: bool },
+    Script {
+        path: &'static [u8],
+        skip_first_line: bool,
+    },
     Stdin,
     Help,
     /// Whether to name apython's own version too.
@@ -49,11 +52,14 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
             Some(b"--") => break args.next().map_or((b"", Action::Stdin), script),
             Some(b"--help" | b"--help-env" | b"--help-xoptions" | b"--help-all") => return Ok((config, Action::Help)),
             Some(b"--version") => return Ok((config, Action::Version(true))),
-            Some(tool @ (b"--dis" | b"--lowered" | b"--selftest-value" | b"--selftest-compile")) => break (b"", Action::Tool(tool, args.by_ref().collect())),
+            Some(tool @ (b"--dis" | b"--lowered" | b"--selftest-value" | b"--selftest-compile")) => {
+                break (b"", Action::Tool(tool, args.by_ref().collect()));
+            }
             Some(b"--check-hash-based-pycs") => {
                 let value = args.next().unwrap_or_default();
                 let known = ["always", "never", "default"].into_iter().find(|known| known.as_bytes() == value);
-                config.check_hash_based_pycs = known.ok_or("--check-hash-based-pycs must be one of 'default', 'always', or 'never'")?;
+                config.check_hash_based_pycs =
+                    known.ok_or("--check-hash-based-pycs must be one of 'default', 'always', or 'never'")?;
                 continue;
             }
             Some(long @ [b'-', b'-', ..]) => return Err(format!("unknown option {}", String::from_utf8_lossy(long))),
@@ -63,7 +69,9 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
         while let Some(&letter) = letters.split_off_first() {
             let mut value = || {
                 let attached = Some(core::mem::take(&mut letters)).filter(|rest| !rest.is_empty());
-                attached.or_else(|| args.next()).ok_or_else(|| format!("Argument expected for the -{} option", letter as char))
+                attached
+                    .or_else(|| args.next())
+                    .ok_or_else(|| format!("Argument expected for the -{} option", letter as char))
             };
             match letter {
                 b'c' => break 'options (b"-c", Action::Command(value()?)),
@@ -80,7 +88,10 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
                 b'v' => config.verbose += 1,
                 b'B' => config.dont_write_bytecode = true,
                 b'E' => config.ignore_environment = true,
-                b'I' => (config.isolated, config.ignore_environment, config.no_user_site, config.safe_path) = (true, true, true, true),
+                b'I' => {
+                    (config.isolated, config.ignore_environment, config.no_user_site, config.safe_path) =
+                        (true, true, true, true)
+                }
                 b'P' => config.safe_path = true,
                 b's' => config.no_user_site = true,
                 b'S' => config.no_site = true,
@@ -113,7 +124,8 @@ pub fn complete(config: &mut Config) -> Result<(), String> {
     config.safe_path |= config.variable("PYTHONSAFEPATH").is_some();
     config.dev_mode = setting(config, "dev", "PYTHONDEVMODE").is_some();
     config.warn_default_encoding = setting(config, "warn_default_encoding", "PYTHONWARNDEFAULTENCODING").is_some();
-    config.pycache_prefix = setting(config, "pycache_prefix", "PYTHONPYCACHEPREFIX").filter(|prefix| !prefix.is_empty());
+    config.pycache_prefix =
+        setting(config, "pycache_prefix", "PYTHONPYCACHEPREFIX").filter(|prefix| !prefix.is_empty());
     config.frozen_modules = match config.x_option("frozen_modules") {
         None | Some(b"" | b"on") => true,
         Some(b"off") => false,
@@ -127,18 +139,28 @@ pub fn complete(config: &mut Config) -> Result<(), String> {
         _ => return Err("invalid PYTHONUTF8 environment variable value".into()),
     };
     if let Some(seed) = config.variable("PYTHONHASHSEED").filter(|&seed| seed != b"random") {
-        config.hash_seed = Some(number(seed).ok_or("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?);
+        config.hash_seed =
+            Some(number(seed).ok_or("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?);
     }
     if let Some(limit) = setting(config, "int_max_str_digits", "PYTHONINTMAXSTRDIGITS") {
-        let origin = if config.x_option("int_max_str_digits").is_some() { "-X int_max_str_digits" } else { "PYTHONINTMAXSTRDIGITS" };
+        let origin = if config.x_option("int_max_str_digits").is_some() {
+            "-X int_max_str_digits"
+        } else {
+            "PYTHONINTMAXSTRDIGITS"
+        };
         let limit = number(limit).filter(|&limit| limit == 0 || limit >= 640);
-        config.max_str_digits = Some(limit.ok_or_else(|| format!("{origin}: invalid limit; must be >= 640 or 0 for unlimited."))?);
+        config.max_str_digits =
+            Some(limit.ok_or_else(|| format!("{origin}: invalid limit; must be >= 640 or 0 for unlimited."))?);
     }
 
-    let from_variable = config.variable("PYTHONWARNINGS").unwrap_or_default().split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
-    let for_bytes: &[u8] = [&b""[..], b"default::BytesWarning", b"error::BytesWarning"][config.bytes_warning.min(2) as usize];
+    let from_variable =
+        config.variable("PYTHONWARNINGS").unwrap_or_default().split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+    let for_bytes: &[u8] =
+        [&b""[..], b"default::BytesWarning", b"error::BytesWarning"][config.bytes_warning.min(2) as usize];
     let given = core::mem::take(&mut config.warn_options);
-    for option in config.dev_mode.then_some(&b"default"[..]).into_iter().chain(from_variable).chain(given).chain([for_bytes]) {
+    for option in
+        config.dev_mode.then_some(&b"default"[..]).into_iter().chain(from_variable).chain(given).chain([for_bytes])
+    {
         if !option.is_empty() && !config.warn_options.contains(&option) {
             config.warn_options.push(option);
         }
@@ -148,7 +170,11 @@ pub fn complete(config: &mut Config) -> Result<(), String> {
 
 /// The locale for text, as the environment names it.
 pub fn locale() -> &'static [u8] {
-    ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(crate::rt::env::var).find(|name| !name.is_empty()).unwrap_or(b"C")
+    ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .filter_map(crate::rt::env::var)
+        .find(|name| !name.is_empty())
+        .unwrap_or(b"C")
 }
 
 fn has_plain_locale() -> bool {

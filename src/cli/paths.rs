@@ -10,7 +10,11 @@ use crate::object::prelude::*;
 use crate::rt::{env, io, sys};
 
 pub fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {
-    if name.starts_with(b"/") { name.to_vec() } else { [folder.strip_suffix(b"/").unwrap_or(folder), b"/", name].concat() }
+    if name.starts_with(b"/") {
+        name.to_vec()
+    } else {
+        [folder.strip_suffix(b"/").unwrap_or(folder), b"/", name].concat()
+    }
 }
 
 pub fn parent(path: &[u8]) -> &[u8] {
@@ -34,14 +38,17 @@ pub fn absolute(path: &[u8]) -> Vec<u8> {
 /// The absolute path with no `.` or `..` in it, and with `follow` no links either.
 pub fn normal(path: &[u8], follow: bool) -> Vec<u8> {
     let parts = |path: &[u8]| path.rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect::<Vec<_>>();
-    let (mut result, mut pending, mut links_left) = (b"/".to_vec(), parts(&absolute(path)), if follow { 40 } else { 0 });
+    let (mut result, mut pending, mut links_left) =
+        (b"/".to_vec(), parts(&absolute(path)), if follow { 40 } else { 0 });
     while let Some(part) = pending.pop() {
         let (longer, mut buffer) = (join(&result, &part), [0; 4096]);
         let mut link = || sys::readlinkat(AT_FDCWD, &CString::new(&longer[..]).ok()?, &mut buffer).ok();
         match &part[..] {
             b"" | b"." => {}
             b".." => result.truncate(parent(&result).len()),
-            _ if links_left > 0 && let Some(length) = link() => {
+            _ if links_left > 0
+                && let Some(length) = link() =>
+            {
                 links_left -= 1;
                 result.truncate(if buffer[0] == b'/' { 1 } else { result.len() });
                 pending.extend(parts(&buffer[..length]));
@@ -66,32 +73,55 @@ fn executable() -> Vec<u8> {
     if name.contains(&b'/') {
         return normal(name, false);
     }
-    let mut candidates = env::var("PATH").unwrap_or_default().split(|&byte| byte == b':').map(|folder| join(&absolute(folder), name));
-    candidates.find(|path| !name.is_empty() && exists(path)).unwrap_or_else(|| normal(rustix::param::linux_execfn().to_bytes(), false))
+    let mut candidates =
+        env::var("PATH").unwrap_or_default().split(|&byte| byte == b':').map(|folder| join(&absolute(folder), name));
+    candidates
+        .find(|path| !name.is_empty() && exists(path))
+        .unwrap_or_else(|| normal(rustix::param::linux_execfn().to_bytes(), false))
 }
 
 impl Paths {
     pub fn find() -> Paths {
         let executable = executable();
         let folder = parent(&executable);
-        let settings = [parent(folder), folder].into_iter().find_map(|folder| io::read_file(&join(folder, b"pyvenv.cfg")).ok());
+        let settings =
+            [parent(folder), folder].into_iter().find_map(|folder| io::read_file(&join(folder, b"pyvenv.cfg")).ok());
         let setting = |key: &[u8]| {
             let mut lines = settings.as_ref()?.split(|&byte| byte == b'\n');
-            lines.find_map(|line| Some(line.strip_prefix(key)?.trim_ascii_start().strip_prefix(b"=")?.trim_ascii().to_vec()))
+            lines.find_map(|line| {
+                Some(line.strip_prefix(key)?.trim_ascii_start().strip_prefix(b"=")?.trim_ascii().to_vec())
+            })
         };
-        let real = normal(&setting(b"executable").filter(|path| exists(path)).unwrap_or_else(|| executable.clone()), true);
-        let installed = Some(parent(&real)).map(|folder| if folder.ends_with(b"/bin") { parent(folder) } else { folder });
-        let prefix = config().variable("PYTHONHOME").and_then(|home| home.split(|&byte| byte == b':').next()).or(installed).unwrap_or_default().to_vec();
+        let real =
+            normal(&setting(b"executable").filter(|path| exists(path)).unwrap_or_else(|| executable.clone()), true);
+        let installed =
+            Some(parent(&real)).map(|folder| if folder.ends_with(b"/bin") { parent(folder) } else { folder });
+        let prefix = config()
+            .variable("PYTHONHOME")
+            .and_then(|home| home.split(|&byte| byte == b':').next())
+            .or(installed)
+            .unwrap_or_default()
+            .to_vec();
         let origin = library::standard().origin;
         let library = if exists(&join(origin, b"os.py")) { origin.to_vec() } else { join(&real, b"lib") };
         let in_environment = settings.is_some();
-        Paths { base_executable: if in_environment { real } else { executable.clone() }, executable, prefix, library, in_environment }
+        Paths {
+            base_executable: if in_environment { real } else { executable.clone() },
+            executable,
+            prefix,
+            library,
+            in_environment,
+        }
     }
 
     /// Whether `site` would add anything to the path, or might find something to run.
     pub fn need_site(&self) -> bool {
-        let user_base = env::var("PYTHONUSERBASE").map(<[u8]>::to_vec).or_else(|| env::var("HOME").map(|home| join(home, b".local")));
+        let user_base = env::var("PYTHONUSERBASE")
+            .map(<[u8]>::to_vec)
+            .or_else(|| env::var("HOME").map(|home| join(home, b".local")));
         let mut bases = user_base.iter().filter(|_| !config().no_user_site).chain([&self.prefix]);
-        self.in_environment || config().variable("PYTHONPATH").is_some() || bases.any(|base| exists(&join(base, b"lib/python3.12/site-packages")))
+        self.in_environment
+            || config().variable("PYTHONPATH").is_some()
+            || bases.any(|base| exists(&join(base, b"lib/python3.12/site-packages")))
     }
 }

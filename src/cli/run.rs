@@ -23,7 +23,9 @@ pub fn run(vm: &Vm, action: Action) -> Outcome {
     let prompt = |banner: bool| vm.call1(&vm.import_attribute("_repl", "interact")?, &banner.into()).map(|_| 0);
     let status = match action {
         Action::Command(text) => run_command(vm, text),
-        Action::Module(name) => search_first(vm, &paths::working_folder().unwrap_or_default()).and_then(|()| run_module(vm, name, true)),
+        Action::Module(name) => {
+            search_first(vm, &paths::working_folder().unwrap_or_default()).and_then(|()| run_module(vm, name, true))
+        }
         Action::Script { path, skip_first_line } => run_script(vm, path, skip_first_line),
         Action::Tool(tool, args) => tools::run(vm, tool, &args),
         _ if is_interactive() => return conclude(vm, search_first(vm, b"").and_then(|()| prompt(true))),
@@ -57,20 +59,24 @@ fn main_module(vm: &Vm) -> PyResult<Ref<Module>> {
 fn run_command(vm: &Vm, text: &[u8]) -> PyResult<i32> {
     search_first(vm, b"")?;
     let text = fs_decode(vm, text)?;
-    let text = text.to_utf8(vm).inspect_err(|_| vm.write_stderr("Unable to decode the command from the command line:\n"))?;
+    let text =
+        text.to_utf8(vm).inspect_err(|_| vm.write_stderr("Unable to decode the command from the command line:\n"))?;
     let code = vm.compile_source(Source::Text(text), &compiler_options(name!("<string>"), Mode::Exec))?;
     vm.run_in_module(&code, &*main_module(vm)?).map(|_| 0)
 }
 
 fn run_module(vm: &Vm, name: &[u8], sets_argv: bool) -> PyResult<i32> {
-    vm.call(&vm.import_attribute("runpy", "_run_module_as_main")?, &[fs_decode(vm, name)?.into(), sets_argv.into()]).map(|_| 0)
+    vm.call(&vm.import_attribute("runpy", "_run_module_as_main")?, &[fs_decode(vm, name)?.into(), sets_argv.into()])
+        .map(|_| 0)
 }
 
 fn run_script(vm: &Vm, path: &[u8], skip_first_line: bool) -> PyResult<i32> {
     let path = paths::absolute(path);
     let (name, contents) = (fs_decode(vm, &path)?, io::read_file(&path));
     // A zip file's directory ends with this record, then a comment of up to 64 KB.
-    let may_be_zip = |contents: &[u8]| memchr::memmem::find(&contents[contents.len().saturating_sub(66 << 10)..], b"PK\x05\x06").is_some();
+    let may_be_zip = |contents: &[u8]| {
+        memchr::memmem::find(&contents[contents.len().saturating_sub(66 << 10)..], b"PK\x05\x06").is_some()
+    };
     if contents.as_deref().map_or(true, may_be_zip) {
         let finders = vm.import_attribute("_frozen_importlib_external", "PathFinder")?;
         if !vm.call_method(&finders, name!("_path_importer_cache"), &[name.to_value()])?.is_none() {
@@ -81,13 +87,21 @@ fn run_script(vm: &Vm, path: &[u8], skip_first_line: bool) -> PyResult<i32> {
         Ok(contents) => contents,
         Err(errno) => {
             vm.os_error(errno);
-            let (program, reason) = (String::from_utf8_lossy(rt::env::args().next().unwrap_or_default()), vm.str(&vm.take_exception().as_value())?);
+            let (program, reason) = (
+                String::from_utf8_lossy(rt::env::args().next().unwrap_or_default()),
+                vm.str(&vm.take_exception().as_value())?,
+            );
             return Ok(complain(&format!("{program}: can't open file {}: {reason}\n", vm.repr(&name.as_value())?), 2));
         }
     };
     search_first(vm, paths::parent(&paths::normal(&path, true)))?;
     let start = if skip_first_line { memchr::memchr(b'\n', &contents).unwrap_or(contents.len()) } else { 0 };
-    run_file(vm, &name, &contents[start..], Some(if is_compiled(&name, &contents) { "SourcelessFileLoader" } else { "SourceFileLoader" }))
+    run_file(
+        vm,
+        &name,
+        &contents[start..],
+        Some(if is_compiled(&name, &contents) { "SourcelessFileLoader" } else { "SourceFileLoader" }),
+    )
 }
 
 pub fn is_compiled(name: &Str, contents: &[u8]) -> bool {
@@ -96,7 +110,8 @@ pub fn is_compiled(name: &Str, contents: &[u8]) -> bool {
 
 pub fn load_file(vm: &Vm, name: &Str, contents: &[u8]) -> PyResult<Ref<Code>> {
     if !is_compiled(name, contents) {
-        return vm.compile_source(Source::Bytes(contents), &Options { script: true, ..compiler_options(name, Mode::Exec) });
+        return vm
+            .compile_source(Source::Bytes(contents), &Options { script: true, ..compiler_options(name, Mode::Exec) });
     }
     let body = pyc::body(contents).map_err(|problem| error!(vm, RuntimeError, "{problem}"))?;
     let code = crate::modules::marshal::read(vm, body).ok().and_then(|code| code.into_ref::<Code>().ok());
@@ -136,7 +151,9 @@ fn exit_status(vm: &Vm) -> i32 {
     super::shutdown::flush_quietly(vm);
     let file = vm.sys_attribute(name!("stderr")).unwrap_or_default();
     vm.preserving_exception(|| {
-        if let Ok(text) = vm.str(&code) && vm.call_method(&file, name!("write"), &[text.to_value()]).is_err() {
+        if let Ok(text) = vm.str(&code)
+            && vm.call_method(&file, name!("write"), &[text.to_value()]).is_err()
+        {
             _ = io::write_all(io::STDERR, text.as_bytes());
         }
     });
@@ -146,7 +163,8 @@ fn exit_status(vm: &Vm) -> i32 {
 
 /// Gives the pending exception to `sys.excepthook`. If the hook exits, this is its status.
 pub fn report(vm: &Vm) -> Option<i32> {
-    let parts = |exception: Ref<Exception>| [exception.class().to_value(), exception.to_value(), exception.traceback.get()];
+    let parts =
+        |exception: Ref<Exception>| [exception.class().to_value(), exception.to_value(), exception.traceback.get()];
     let display = |[class, value, traceback]: &[Value; 3]| hooks::excepthook(vm, class, value, traceback);
     let original = parts(vm.take_exception());
     super::shutdown::flush_quietly(vm);

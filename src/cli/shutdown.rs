@@ -9,7 +9,9 @@ use crate::object::prelude::*;
 use crate::rt;
 
 pub fn finish(vm: &Vm, outcome: Outcome) -> i32 {
-    if let Some(module) = vm.modules().get_str(name!("threading")).filter(|module| !module.is_none()) && vm.call_method(&module, name!("_shutdown"), &[]).is_err() {
+    if let Some(module) = vm.modules().get_str(name!("threading")).filter(|module| !module.is_none())
+        && vm.call_method(&module, name!("_shutdown"), &[]).is_err()
+    {
         vm.write_unraisable(None, Some(&module));
     }
     crate::modules::atexit::_run_exitfuncs(vm);
@@ -32,7 +34,9 @@ pub fn finish(vm: &Vm, outcome: Outcome) -> i32 {
 
 fn flush_stream(vm: &Vm, name: &Str) -> PyResult<()> {
     let Some(file) = vm.sys_attribute(name).filter(|file| !file.is_none()) else { return Ok(()) };
-    let closed = vm.preserving_exception(|| vm.get_attribute(&file, name!("closed")).and_then(|closed| vm.is_true(&closed)).unwrap_or(false));
+    let closed = vm.preserving_exception(|| {
+        vm.get_attribute(&file, name!("closed")).and_then(|closed| vm.is_true(&closed)).unwrap_or(false)
+    });
     if closed { Ok(()) } else { vm.call_method(&file, name!("flush"), &[]).map(drop) }
 }
 
@@ -41,7 +45,8 @@ pub fn flush_quietly(vm: &Vm) {
 }
 
 fn flush(vm: &Vm) -> bool {
-    let output = flush_stream(vm, name!("stdout")).map_err(|_| vm.write_unraisable(None, vm.sys_attribute(name!("stdout")).as_ref()));
+    let output = flush_stream(vm, name!("stdout"))
+        .map_err(|_| vm.write_unraisable(None, vm.sys_attribute(name!("stdout")).as_ref()));
     vm.preserving_exception(|| flush_stream(vm, name!("stderr"))).is_ok() && output.is_ok()
 }
 
@@ -49,7 +54,10 @@ fn flush(vm: &Vm) -> bool {
 fn has_finalizers(vm: &Vm) -> bool {
     let inner = |stream: &Value, name| vm.preserving_exception(|| vm.get_attribute(stream, name).unwrap_or_default());
     let mut streams = Vec::new();
-    for text in [name!("__stdin__"), name!("__stdout__"), name!("__stderr__")].into_iter().filter_map(|name| vm.sys_attribute(name)) {
+    for text in [name!("__stdin__"), name!("__stdout__"), name!("__stderr__")]
+        .into_iter()
+        .filter_map(|name| vm.sys_attribute(name))
+    {
         let buffer = inner(&text, name!("buffer"));
         streams.extend([inner(&buffer, name!("raw")), buffer, text]);
     }
@@ -75,7 +83,19 @@ fn release_modules(vm: &Vm) {
     let sys = sys::module(vm);
     collect();
     _ = vm.builtins().set_str(vm, name!("_"), Value::NONE);
-    for name in ["argv", "ps1", "ps2", "last_exc", "last_type", "last_value", "last_traceback", "path", "path_hooks", "path_importer_cache", "meta_path"] {
+    for name in [
+        "argv",
+        "ps1",
+        "ps2",
+        "last_exc",
+        "last_type",
+        "last_value",
+        "last_traceback",
+        "path",
+        "path_hooks",
+        "path_importer_cache",
+        "meta_path",
+    ] {
         _ = sys.add(vm, name, ());
     }
     for name in ["stdin", "stdout", "stderr"] {
@@ -83,7 +103,9 @@ fn release_modules(vm: &Vm) {
     }
     let watch = |module: &Value| vm.call1(&crate::types::weakref::WEAK_REF.as_value(), module).ok();
     let mut watched = Vec::new();
-    for name in vm.modules().entries().filter(|(_, module)| module.is_a(&MODULE)).map(|(name, _)| name).collect::<Vec<_>>() {
+    for name in
+        vm.modules().entries().filter(|(_, module)| module.is_a(&MODULE)).map(|(name, _)| name).collect::<Vec<_>>()
+    {
         watched.extend(vm.modules().remove(vm, &name).ok().flatten().as_ref().and_then(watch));
     }
     vm.modules().clear();

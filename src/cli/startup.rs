@@ -37,7 +37,11 @@ pub fn start(vm: &Vm) -> PyResult<()> {
     }
     vm.builtins().set_str(vm, name!("__debug__"), (config.optimize == 0).into())?;
     let prefixes = ["prefix", "exec_prefix", "base_prefix", "base_exec_prefix"].map(|name| (name, &paths.prefix));
-    let others = [("executable", &paths.executable), ("_base_executable", &paths.base_executable), ("_stdlib_dir", &paths.library)];
+    let others = [
+        ("executable", &paths.executable),
+        ("_base_executable", &paths.base_executable),
+        ("_stdlib_dir", &paths.library),
+    ];
     prefixes.iter().chain(&others).try_for_each(|(name, path)| sys.add(vm, name, fs_decode(vm, path)))?;
     let extra = config.variable("PYTHONPATH").into_iter().flat_map(|list| list.split(|&byte| byte == b':'));
     let search: Vec<Vec<u8>> = extra.map(|entry| paths::normal(entry, false)).chain([paths.library.clone()]).collect();
@@ -58,7 +62,10 @@ pub fn start(vm: &Vm) -> PyResult<()> {
         vm.import("warnings")?;
     }
     if config.dev_mode || config.x_option("faulthandler").or(config.variable("PYTHONFAULTHANDLER")).is_some() {
-        vm.catch(vm.import_attribute("faulthandler", "enable").and_then(|enable| vm.call(&enable, &[])), &exc::ImportError)?;
+        vm.catch(
+            vm.import_attribute("faulthandler", "enable").and_then(|enable| vm.call(&enable, &[])),
+            &exc::ImportError,
+        )?;
     }
     match config.no_site {
         true => Ok(()),
@@ -70,11 +77,23 @@ pub fn start(vm: &Vm) -> PyResult<()> {
 fn open_streams(vm: &Vm, sys: &Module) -> PyResult<()> {
     let setting = String::from_utf8_lossy(config().variable("PYTHONIOENCODING").unwrap_or_default());
     let (encoding, errors) = setting.split_once(':').unwrap_or((&setting, ""));
-    let is_lenient = encoding.is_empty() && (config().utf8_mode || matches!(locale(), b"C" | b"POSIX" | b"C.UTF-8" | b"C.utf8"));
-    let errors = if !errors.is_empty() { errors } else if is_lenient { "surrogateescape" } else { "strict" };
+    let is_lenient =
+        encoding.is_empty() && (config().utf8_mode || matches!(locale(), b"C" | b"POSIX" | b"C.UTF-8" | b"C.utf8"));
+    let errors = if !errors.is_empty() {
+        errors
+    } else if is_lenient {
+        "surrogateescape"
+    } else {
+        "strict"
+    };
     let encoding = match encoding {
         "" => "utf-8".into(),
-        _ => vm.str(&vm.get_attribute(&vm.call1(&vm.import_attribute("codecs", "lookup")?, &encoding.into_py(vm)?)?, name!("name"))?)?.to_string(),
+        _ => vm
+            .str(&vm.get_attribute(
+                &vm.call1(&vm.import_attribute("codecs", "lookup")?, &encoding.into_py(vm)?)?,
+                name!("name"),
+            )?)?
+            .to_string(),
     };
     for (fd, name, errors) in [(0, "stdin", errors), (1, "stdout", errors), (2, "stderr", "backslashreplace")] {
         let stream = io::standard_stream(vm, fd, &encoding, errors, !config().unbuffered).into_py(vm)?;

@@ -26,7 +26,12 @@ pub fn run(vm: &Vm, tool: &[u8], args: &[&[u8]]) -> PyResult<i32> {
             Ok(contents) => run::load_file(vm, &*fs_decode(vm, text)?, &contents)?,
             Err(_) => compile(text, Mode::Eval)?,
         },
-        _ => return Ok(complain(&format!("usage: apython {} EXPRESSION | -x STATEMENTS | FILE\n", String::from_utf8_lossy(tool)), 2)),
+        _ => {
+            return Ok(complain(
+                &format!("usage: apython {} EXPRESSION | -x STATEMENTS | FILE\n", String::from_utf8_lossy(tool)),
+                2,
+            ));
+        }
     };
     if tool == b"--lowered" {
         return Ok(print(&lowered(vm, &code)?));

@@ -2,8 +2,13 @@
 
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef =
-    ModuleDef { name: "atexit", doc: "Functions to call when the interpreter ends.", functions: &[FUNCTIONS], types: &[], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "atexit",
+    doc: "Functions to call when the interpreter ends.",
+    functions: &[FUNCTIONS],
+    types: &[],
+    init: |_, _| Ok(()),
+};
 
 #[derive(Clone)]
 struct Callback {

@@ -30,15 +30,24 @@ pub fn compiler_options(filename: &Str, mode: Mode) -> Options<'_> {
 impl Vm {
     pub fn compile_source(&self, source: Source, options: &Options) -> PyResult<Ref<Code>> {
         let context = compiler_context();
-        let unit = compiler::parse(&context, source, options).and_then(|tree| compiler::generate(&context, tree, options));
+        let unit =
+            compiler::parse(&context, source, options).and_then(|tree| compiler::generate(&context, tree, options));
         Code::from_unit(self, &self.compiler_outcome(&context, options.filename, unit)?)
     }
 
     /// Issues a compilation's warnings, and raises its error.
     pub fn compiler_outcome<T>(&self, context: &Context, filename: &[u8], outcome: compiler::Result<T>) -> PyResult<T> {
         for warning in context.take_warnings() {
-            let args = [warning.message.as_str().into_py(self)?, exc::SyntaxWarning.to_value(), Str::from_text(self, filename)?.into(), warning.at.line.into()];
-            if self.catch(self.call(&self.import_attribute("_warnings", "warn_explicit")?, &args), &exc::SyntaxWarning)?.is_none() {
+            let args = [
+                warning.message.as_str().into_py(self)?,
+                exc::SyntaxWarning.to_value(),
+                Str::from_text(self, filename)?.into(),
+                warning.at.line.into(),
+            ];
+            if self
+                .catch(self.call(&self.import_attribute("_warnings", "warn_explicit")?, &args), &exc::SyntaxWarning)?
+                .is_none()
+            {
                 return self.raise_compiler_error(*warning, filename);
             }
         }
@@ -72,7 +81,10 @@ pub fn source_line(filename: &[u8], line: i32) -> Option<String> {
     let is_file = !filename.starts_with(b"<") && !filename.starts_with(b"/dev/");
     let contents = is_file.then(|| crate::rt::io::read_file(filename).ok())??;
     let text = compiler::source::decode(&contents, None, &|_, _| Err(String::new())).ok()?;
-    compiler::source::normalize_newlines(&text, false).split_inclusive('\n').nth(usize::try_from(line).ok()?.checked_sub(1)?).map(String::from)
+    compiler::source::normalize_newlines(&text, false)
+        .split_inclusive('\n')
+        .nth(usize::try_from(line).ok()?.checked_sub(1)?)
+        .map(String::from)
 }
 
 /// Lends the text of a `str` or of a buffer. `complaint` is for anything else.
@@ -86,7 +98,8 @@ pub fn with_source<T>(vm: &Vm, value: &Value, complaint: &str, run: impl FnOnce(
 
 /// A `str`, `bytes` or path-like file name as text.
 pub fn file_name(vm: &Vm, value: &Value) -> PyResult<Ref<Str>> {
-    let path = if value.is_a(&STR) { value.clone() } else { vm.call1(&vm.import_attribute("posix", "fspath")?, value)? };
+    let path =
+        if value.is_a(&STR) { value.clone() } else { vm.call1(&vm.import_attribute("posix", "fspath")?, value)? };
     let name = path.into_ref::<Str>().or_else(|bytes| fs_decode(vm, &vm.buffer(&bytes)?))?;
     if name.as_bytes().contains(&0) { raise!(vm, ValueError, "embedded null character") } else { Ok(name) }
 }
@@ -96,25 +109,43 @@ fn inherited_futures(vm: &Vm) -> CodeFlags {
 }
 
 /// What `exec` and `eval` share, once each has checked its namespaces in its own words.
-fn run(vm: &Vm, mode: Mode, source: &Value, globals: Option<&Dict>, locals: Option<&Value>, closure: Option<&Tuple>) -> PyResult {
+fn run(
+    vm: &Vm,
+    mode: Mode,
+    source: &Value,
+    globals: Option<&Dict>,
+    locals: Option<&Value>,
+    closure: Option<&Tuple>,
+) -> PyResult {
     let function = if mode == Mode::Eval { "eval" } else { "exec" };
     let locals = locals.cloned().or(globals.map(Dict::to_value)).map_or_else(|| vm.current_locals(), Ok)?;
     let Some(globals) = globals.map(Dict::to_ref).or_else(|| vm.current_globals()) else {
         return raise!(vm, TypeError, "{function} must be given globals and locals when called without a frame");
     };
-    globals.set_default(vm, &name!("__builtins__").as_value(), &vm.current_builtins().unwrap_or_else(|| vm.builtins().into()))?;
+    globals.set_default(
+        vm,
+        &name!("__builtins__").as_value(),
+        &vm.current_builtins().unwrap_or_else(|| vm.builtins().into()),
+    )?;
     let compile = |mut source: Source| {
         if mode == Mode::Eval {
             source = match source {
                 Source::Text(text) => Source::Text(text.trim_start_matches([' ', '\t'])),
-                Source::Bytes(bytes) => Source::Bytes(&bytes[bytes.iter().take_while(|byte| b" \t".contains(byte)).count()..]),
+                Source::Bytes(bytes) => {
+                    Source::Bytes(&bytes[bytes.iter().take_while(|byte| b" \t".contains(byte)).count()..])
+                }
             };
         }
-        vm.compile_source(source, &Options { futures: inherited_futures(vm), ..compiler_options(name!("<string>"), mode) })
+        vm.compile_source(
+            source,
+            &Options { futures: inherited_futures(vm), ..compiler_options(name!("<string>"), mode) },
+        )
     };
     let code = match source.downcast::<Code>() {
         Some(code) => code.to_ref(),
-        None => with_source(vm, source, &format!("{function}() arg 1 must be a string, bytes or code object"), compile)?,
+        None => {
+            with_source(vm, source, &format!("{function}() arg 1 must be a string, bytes or code object"), compile)?
+        }
     };
     vm.audit("exec", || (&code,))?;
     vm.run_code(&code, &globals, &locals, closure)

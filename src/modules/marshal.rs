@@ -22,9 +22,15 @@ struct Stream<'a> {
 impl Input<Raised> for Stream<'_> {
     fn take(&mut self, count: usize) -> PyResult<&[u8]> {
         let data = self.vm.call_method(self.file, name!("read"), &[count.into()])?.into_ref::<Bytes>();
-        self.last = data.map_err(|other| error!(self.vm, TypeError, "file.read() returned not bytes but {}", other.type_name()))?;
+        self.last = data
+            .map_err(|other| error!(self.vm, TypeError, "file.read() returned not bytes but {}", other.type_name()))?;
         match self.last.as_bytes() {
-            data if data.len() > count => raise!(self.vm, ValueError, "read() returned too much data: {count} bytes requested, {} returned", data.len()),
+            data if data.len() > count => raise!(
+                self.vm,
+                ValueError,
+                "read() returned too much data: {count} bytes requested, {} returned",
+                data.len()
+            ),
             data => Ok(data),
         }
     }

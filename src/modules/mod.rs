@@ -22,31 +22,40 @@ macro_rules! constants {
     ($module:ident: $($name:ident)*) => { &[$((stringify!($name), $module::$name as i64)),*] };
 }
 
+pub mod ast;
+pub mod atexit;
 pub mod bisect;
 pub mod blocking;
 pub mod builtins;
 pub mod collections;
 pub mod contextvars;
 pub mod errno;
+pub mod execute;
+pub mod fault_report;
+pub mod fcntl;
 pub mod functools;
 pub mod heapq;
+pub mod import;
 pub mod io;
 pub mod itertools;
+pub mod marshal;
+pub mod mmap;
+pub mod opcode;
 pub mod operator;
 pub mod posix;
 pub mod queue;
+pub mod resource;
+pub mod select;
 pub mod signal;
-pub mod thread;
-pub mod time;
-pub mod ast;
-pub mod atexit;
-pub mod execute;
-pub mod import;
-pub mod marshal;
+pub mod socket;
+pub mod stat;
+pub mod subprocess;
 pub mod support;
-pub mod opcode;
 pub mod symtable;
 pub mod sys;
+pub mod termios;
+pub mod thread;
+pub mod time;
 pub mod tokenize;
 pub mod warnings;
 
@@ -68,6 +77,15 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &string::DEF,
     &sre::DEF,
     &builtins::DEF,
+    &fault_report::DEF,
+    &mmap::DEF,
+    &socket::DEF,
+    &stat::DEF,
+    &termios::DEF,
+    &resource::DEF,
+    &fcntl::DEF,
+    &subprocess::DEF,
+    &select::DEF,
     &queue::DEF,
     &bisect::DEF,
     &heapq::DEF,

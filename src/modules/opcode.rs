@@ -3,7 +3,13 @@
 use crate::bytecode::Opcode;
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef = ModuleDef { name: "_opcode", doc: "Facts about instructions.", functions: &[FUNCTIONS], types: &[], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_opcode",
+    doc: "Facts about instructions.",
+    functions: &[FUNCTIONS],
+    types: &[],
+    init: |_, _| Ok(()),
+};
 
 functions! { FUNCTIONS:
     /// Return the change in the depth of the stack that an instruction makes.

@@ -73,6 +73,10 @@ pub fn install(vm: &Vm) -> PyResult<()> {
     Ok(())
 }
 
+pub fn description(number: u32) -> Option<&'static str> {
+    SIGNALS.get(number.wrapping_sub(1) as usize).map(|signal| signal.1)
+}
+
 /// The signals that have Python handlers, as a mask.
 pub fn handled() -> u64 {
     HANDLERS[1..].iter().rev().fold(0, |mask, handler| mask << 1 | u64::from(handler.is_set()))
@@ -152,10 +156,7 @@ fn timer_result(vm: &Vm, timer: sys::Result<itimerval>) -> PyResult<(f64, f64)> 
         Ok(timer) => {
             Ok([timer.it_value, timer.it_interval].map(|time| clock::seconds(time.tv_sec, time.tv_usec)).into())
         }
-        Err(errno) => {
-            let message = crate::rt::errno::describe(errno.into_raw()).into_py(vm)?;
-            Err(vm.raise_new(timer_error(vm)?, &[errno.into_raw().into(), message]))
-        }
+        Err(errno) => Err(vm.errno_error(timer_error(vm)?, errno)),
     }
 }
 
@@ -220,7 +221,7 @@ functions! { FUNCTIONS:
     /// Return a signal's description, or None.
     #[signature = "($module, signalnum, /)"]
     fn strsignal(vm: &Vm, number: i32) -> PyResult<Option<String>> {
-        let known = SIGNALS.get(check_number(vm, number)? as usize - 1).map(|signal| signal.1.into());
+        let known = description(check_number(vm, number)?).map(String::from);
         Ok(known.or_else(|| (number >= FIRST_REAL_TIME).then(|| format!("Real-time signal {}", number - FIRST_REAL_TIME))))
     }
 

@@ -2,8 +2,13 @@
 
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef =
-    ModuleDef { name: "_native", doc: "Support for apython's own Python modules.", functions: &[FUNCTIONS], types: &[], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_native",
+    doc: "Support for apython's own Python modules.",
+    functions: &[FUNCTIONS],
+    types: &[],
+    init: |_, _| Ok(()),
+};
 
 functions! { FUNCTIONS:
     /// Forbid changes to a class's attributes, and return the class.

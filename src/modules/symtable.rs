@@ -6,21 +6,32 @@ use crate::compiler::symbols::{Table, Uses};
 use crate::compiler::{self, Mode};
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef = ModuleDef { name: "_symtable", doc: "The compiler's symbol tables.", functions: &[FUNCTIONS], types: &[], init };
+pub static DEF: ModuleDef =
+    ModuleDef { name: "_symtable", doc: "The compiler's symbol tables.", functions: &[FUNCTIONS], types: &[], init };
 
 const HOME_SHIFT: u32 = 12;
 
 fn init(vm: &Vm, module: &Module) -> PyResult<()> {
     let uses = [
-        ("USE", Uses::READ), ("DEF_GLOBAL", Uses::GLOBAL), ("DEF_NONLOCAL", Uses::NONLOCAL), ("DEF_LOCAL", Uses::ASSIGNED),
-        ("DEF_PARAM", Uses::PARAMETER), ("DEF_FREE_CLASS", Uses::FREE_IN_METHOD), ("DEF_IMPORT", Uses::IMPORTED),
-        ("DEF_BOUND", Uses::BOUND), ("DEF_ANNOT", Uses::ANNOTATED), ("DEF_TYPE_PARAM", Uses::TYPE_PARAMETER),
+        ("USE", Uses::READ),
+        ("DEF_GLOBAL", Uses::GLOBAL),
+        ("DEF_NONLOCAL", Uses::NONLOCAL),
+        ("DEF_LOCAL", Uses::ASSIGNED),
+        ("DEF_PARAM", Uses::PARAMETER),
+        ("DEF_FREE_CLASS", Uses::FREE_IN_METHOD),
+        ("DEF_IMPORT", Uses::IMPORTED),
+        ("DEF_BOUND", Uses::BOUND),
+        ("DEF_ANNOT", Uses::ANNOTATED),
+        ("DEF_TYPE_PARAM", Uses::TYPE_PARAMETER),
     ];
     uses.iter().try_for_each(|(name, uses)| module.add(vm, name, uses.bits()))?;
     // These follow the order of `ScopeKind` and of `Home`.
     let kinds = ["FUNCTION", "CLASS", "MODULE", "ANNOTATION", "TYPE_VAR_BOUND", "TYPE_ALIAS", "TYPE_PARAM"];
     kinds.iter().enumerate().try_for_each(|(number, kind)| module.add(vm, &format!("TYPE_{kind}"), number))?;
-    ["LOCAL", "GLOBAL_EXPLICIT", "GLOBAL_IMPLICIT", "FREE", "CELL"].iter().zip(1..).try_for_each(|(home, number)| module.add(vm, home, number))?;
+    ["LOCAL", "GLOBAL_EXPLICIT", "GLOBAL_IMPLICIT", "FREE", "CELL"]
+        .iter()
+        .zip(1..)
+        .try_for_each(|(home, number)| module.add(vm, home, number))?;
     module.add_constants(vm, &[("DEF_FREE", 0x20), ("SCOPE_OFF", HOME_SHIFT.into()), ("SCOPE_MASK", 15)])
 }
 
@@ -47,7 +58,10 @@ fn entry(vm: &Vm, table: &Table, index: usize) -> PyResult {
         ("nested", scope.flags.contains(CodeFlags::NESTED).into_py(vm)),
         ("symbols", symbols.into_py(vm)),
         ("varnames", scope.parameters.iter().map(|name| name.into_py(vm)).collect::<PyResult<Vec<_>>>().into_py(vm)),
-        ("children", scope.children.iter().map(|&child| entry(vm, table, child)).collect::<PyResult<Vec<_>>>().into_py(vm)),
+        (
+            "children",
+            scope.children.iter().map(|&child| entry(vm, table, child)).collect::<PyResult<Vec<_>>>().into_py(vm),
+        ),
     ];
     fields.into_iter().try_for_each(|(name, value)| vm.set_attribute(&object, Str::intern_static(name), &value?))?;
     Ok(object)

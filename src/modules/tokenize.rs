@@ -3,7 +3,13 @@
 use crate::compiler::lexer::{Kind, Lexer, State, Token};
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef = ModuleDef { name: "_tokenize", doc: "The lexer behind the tokenize module.", functions: &[], types: &[&TOKENIZER], init: |_, _| Ok(()) };
+pub static DEF: ModuleDef = ModuleDef {
+    name: "_tokenize",
+    doc: "The lexer behind the tokenize module.",
+    functions: &[],
+    types: &[&TOKENIZER],
+    init: |_, _| Ok(()),
+};
 
 #[derive(Default)]
 struct Progress {
@@ -37,9 +43,13 @@ impl Tokenizer {
     fn read_line(&self, vm: &Vm, progress: &mut Progress) -> PyResult<()> {
         let line = match (vm.catch(vm.call(&self.readline, &[]), &exc::StopIteration)?, &self.encoding) {
             (None, _) => Str::empty(),
-            (Some(line), None) => line.into_ref::<Str>().map_err(|_| error!(vm, TypeError, "readline() returned a non-string object"))?,
+            (Some(line), None) => {
+                line.into_ref::<Str>().map_err(|_| error!(vm, TypeError, "readline() returned a non-string object"))?
+            }
             (Some(line), Some(encoding)) => {
-                let line = line.downcast::<Bytes>().ok_or_else(|| error!(vm, TypeError, "readline() returned a non-bytes object"))?;
+                let line = line
+                    .downcast::<Bytes>()
+                    .ok_or_else(|| error!(vm, TypeError, "readline() returned a non-bytes object"))?;
                 vm.decode(line.as_bytes(), encoding.to_utf8(vm)?, Some("replace"))?
             }
         };
@@ -54,7 +64,11 @@ impl Tokenizer {
 
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         let mut progress = self.progress.take();
-        let token = if progress.done { Ok(None) } else { self.advance(vm, &mut progress).and_then(|token| progress.describe(vm, token)).map(Some) };
+        let token = if progress.done {
+            Ok(None)
+        } else {
+            self.advance(vm, &mut progress).and_then(|token| progress.describe(vm, token)).map(Some)
+        };
         self.progress.set(progress);
         token
     }
@@ -71,7 +85,9 @@ impl Tokenizer {
                         let start = progress.source.len();
                         self.read_line(vm, progress)?;
                         // No need to scan a long string again until a line that could end it.
-                        if progress.exhausted || in_string.is_none_or(|quote| progress.source[start..].contains(quote as char)) {
+                        if progress.exhausted
+                            || in_string.is_none_or(|quote| progress.source[start..].contains(quote as char))
+                        {
                             break;
                         }
                     }
@@ -82,7 +98,9 @@ impl Tokenizer {
                     return Ok(token);
                 }
                 Err(mut failure) => {
-                    if failure.error.message.ends_with("was never closed") || failure.error.message == "unexpected EOF while parsing" {
+                    if failure.error.message.ends_with("was never closed")
+                        || failure.error.message == "unexpected EOF while parsing"
+                    {
                         failure.error.message = "unexpected EOF in multi-line statement".into();
                         (failure.error.at.line, failure.error.at.column) = (progress.line_starts.len() as i32, 0);
                     }
@@ -97,12 +115,15 @@ impl Progress {
     fn describe(&mut self, vm: &Vm, token: Token) -> PyResult {
         let (extra, at) = (self.state.keep_trivia, token.at);
         self.done = token.kind == Kind::End;
-        let start_of = |line: i32| self.line_starts.get((line - 1).max(0) as usize).copied().unwrap_or(self.source.len());
+        let start_of =
+            |line: i32| self.line_starts.get((line - 1).max(0) as usize).copied().unwrap_or(self.source.len());
         let end = self.source.len() - usize::from(self.added_newline);
         let slice = |from: usize, to: usize| self.source.get(from.min(end)..to.min(end)).unwrap_or_default();
         let column = |line: i32, offset: u32| slice(start_of(line), offset as usize).chars().count() as i32;
-        let (mut text, mut lines) = (slice(token.start as usize, token.end as usize), slice(start_of(at.line), start_of(at.end_line + 1)));
-        let (mut first, mut last) = ((at.line, column(at.line, token.start)), (at.end_line, column(at.end_line, token.end)));
+        let (mut text, mut lines) =
+            (slice(token.start as usize, token.end as usize), slice(start_of(at.line), start_of(at.end_line + 1)));
+        let (mut first, mut last) =
+            ((at.line, column(at.line, token.start)), (at.end_line, column(at.end_line, token.end)));
         match token.kind {
             Kind::End | Kind::Dedent if extra && token.start as usize == self.source.len() => {
                 first = (self.line_starts.len() as i32 + 1, 0);

@@ -23,9 +23,12 @@ static FILTERS_VERSION: Global<Cell<i64>> = Global::new(Cell::new(0));
 fn settings(vm: &Vm) -> PyResult<&'static Dict> {
     static SETTINGS: Lazy<Dict> = Lazy::new();
     SETTINGS.get_or_try(|| {
-        let ignored = [&exc::DeprecationWarning, &exc::PendingDeprecationWarning, &exc::ImportWarning, &exc::ResourceWarning];
+        let ignored =
+            [&exc::DeprecationWarning, &exc::PendingDeprecationWarning, &exc::ImportWarning, &exc::ResourceWarning];
         let mut filters = vec![("default", (), &exc::DeprecationWarning, "__main__", 0).into_py(vm)?];
-        ignored.into_iter().try_for_each(|class| ("ignore", (), class, (), 0).into_py(vm).map(|filter| filters.push(filter)))?;
+        ignored
+            .into_iter()
+            .try_for_each(|class| ("ignore", (), class, (), 0).into_py(vm).map(|filter| filters.push(filter)))?;
         let settings = Dict::new(vm)?;
         settings.set_str(vm, name!("filters"), filters.into_py(vm)?)?;
         settings.set_str(vm, name!("onceregistry"), Dict::new(vm)?.into())?;
@@ -74,18 +77,31 @@ impl Warning {
             Some(_) => vm.equals(pattern, subject),
             None => vm.is_true(&vm.call_method(pattern, name!("match"), core::slice::from_ref(subject))?),
         };
-        let filters = setting(vm, name!("filters"))?.into_ref::<List>().map_err(|_| error!(vm, ValueError, "_warnings.filters must be a list"))?;
+        let filters = setting(vm, name!("filters"))?
+            .into_ref::<List>()
+            .map_err(|_| error!(vm, ValueError, "_warnings.filters must be a list"))?;
         for (index, filter) in filters.to_vec(vm)?.into_iter().enumerate() {
             let Some([action, message, category, module, line]) = filter.downcast::<Tuple>().map(Tuple::items) else {
                 return raise!(vm, ValueError, "_warnings.filters item {index} isn't a 5-tuple");
             };
-            let action = action.downcast::<Str>().ok_or_else(|| error!(vm, TypeError, "action must be a string, not '{}'", action.type_name()))?;
-            if vm.is_subclass(&self.category, category)? && matches(message, text)? && matches(module, &self.module)? && [0, self.line].contains(&(vm.to_isize(line)? as i64)) {
+            let action = action
+                .downcast::<Str>()
+                .ok_or_else(|| error!(vm, TypeError, "action must be a string, not '{}'", action.type_name()))?;
+            if vm.is_subclass(&self.category, category)?
+                && matches(message, text)?
+                && matches(module, &self.module)?
+                && [0, self.line].contains(&(vm.to_isize(line)? as i64))
+            {
                 return Ok((action.to_ref(), filter.clone()));
             }
         }
         let action = setting(vm, name!("defaultaction"))?.into_ref::<Str>();
-        Ok((action.map_err(|other| error!(vm, TypeError, "_warnings.defaultaction must be a string, not '{}'", other.type_name()))?, Value::NONE))
+        Ok((
+            action.map_err(|other| {
+                error!(vm, TypeError, "_warnings.defaultaction must be a string, not '{}'", other.type_name())
+            })?,
+            Value::NONE,
+        ))
     }
 
     fn issue(mut self, vm: &Vm) -> PyResult<()> {
@@ -103,7 +119,12 @@ impl Warning {
         let (action, filter) = self.action(vm, &text)?;
         match action.as_bytes() {
             b"ignore" => return Ok(()),
-            b"error" => return Err(self.message.into_ref::<Exception>().map_or_else(|_| error!(vm, TypeError, "exceptions must derive from BaseException"), |error| vm.raise(error))),
+            b"error" => {
+                return Err(self.message.into_ref::<Exception>().map_or_else(
+                    |_| error!(vm, TypeError, "exceptions must derive from BaseException"),
+                    |error| vm.raise(error),
+                ));
+            }
             b"always" => return self.show(vm, &text),
             _ => self.registry.as_ref().map_or(Ok(()), |registry| registry.set(vm, &key, Value::TRUE))?,
         }
@@ -111,40 +132,62 @@ impl Warning {
             (b"once", Some(registry)) => was_shown(vm, registry, &(&text, &self.category).into_py(vm)?, true)?,
             (b"once", None) => {
                 let once = setting(vm, name!("onceregistry"))?.into_ref::<Dict>();
-                let once = once.map_err(|other| error!(vm, TypeError, "_warnings.onceregistry must be a dict, not '{}'", other.type_name()))?;
+                let once = once.map_err(|other| {
+                    error!(vm, TypeError, "_warnings.onceregistry must be a dict, not '{}'", other.type_name())
+                })?;
                 was_shown(vm, &once, &(&text, &self.category).into_py(vm)?, true)?
             }
             (b"module", Some(registry)) => was_shown(vm, registry, &(&text, &self.category, 0).into_py(vm)?, true)?,
             (b"module" | b"default", _) => false,
-            _ => return raise!(vm, RuntimeError, "Unrecognized action ({}) in warnings.filters:\n {}", vm.repr(&action.as_value())?, vm.repr(&filter)?),
+            _ => {
+                return raise!(
+                    vm,
+                    RuntimeError,
+                    "Unrecognized action ({}) in warnings.filters:\n {}",
+                    vm.repr(&action.as_value())?,
+                    vm.repr(&filter)?
+                );
+            }
         };
         if repeated { Ok(()) } else { self.show(vm, &text) }
     }
 
     fn show(self, vm: &Vm, text: &Value) -> PyResult<()> {
         let Some(show) = from_warnings(vm, name!("_showwarnmsg"))? else {
-            let (file, category) = (vm.str(&self.filename)?, vm.str(&vm.get_attribute(&self.category, name!("__name__"))?)?);
-            let source = source_line(file.as_bytes(), self.line as i32).map_or(String::new(), |line| format!("  {}\n", line.trim()));
+            let (file, category) =
+                (vm.str(&self.filename)?, vm.str(&vm.get_attribute(&self.category, name!("__name__"))?)?);
+            let source = source_line(file.as_bytes(), self.line as i32)
+                .map_or(String::new(), |line| format!("  {}\n", line.trim()));
             vm.write_stderr(&format!("{file}:{}: {category}: {}\n{source}", self.line, vm.str(text)?));
             return Ok(());
         };
         if !vm.is_callable(&show) {
             return raise!(vm, TypeError, "warnings._showwarnmsg() must be set to a callable");
         }
-        let class = from_warnings(vm, name!("WarningMessage"))?.ok_or_else(|| error!(vm, RuntimeError, "unable to get warnings.WarningMessage"))?;
-        let details = [self.message, self.category, self.filename, self.line.into(), Value::NONE, Value::NONE, self.source];
+        let class = from_warnings(vm, name!("WarningMessage"))?
+            .ok_or_else(|| error!(vm, RuntimeError, "unable to get warnings.WarningMessage"))?;
+        let details =
+            [self.message, self.category, self.filename, self.line.into(), Value::NONE, Value::NONE, self.source];
         vm.call1(&show, &vm.call(&class, &details)?).map(drop)
     }
 }
 
 fn registry(vm: &Vm, value: Value) -> PyResult<Option<Ref<Dict>>> {
-    value.non_none().map(|value| value.clone().into_ref::<Dict>().map_err(|_| error!(vm, TypeError, "'registry' must be a dict or None"))).transpose()
+    value
+        .non_none()
+        .map(|value| {
+            value.clone().into_ref::<Dict>().map_err(|_| error!(vm, TypeError, "'registry' must be a dict or None"))
+        })
+        .transpose()
 }
 
 /// The file, line and globals of the frame that a warning is blamed on.
 fn culprit(vm: &Vm, level: isize, prefixes: &[&Str]) -> PyResult<(Value, i64, Ref<Dict>)> {
-    let is_internal = |file: &Str| [&b"importlib"[..], b"_bootstrap"].iter().all(|part| memchr::memmem::find(file.as_bytes(), part).is_some());
-    let is_skipped = |file: &Str| is_internal(file) || prefixes.iter().any(|prefix| file.as_bytes().starts_with(prefix.as_bytes()));
+    let is_internal = |file: &Str| {
+        [&b"importlib"[..], b"_bootstrap"].iter().all(|part| memchr::memmem::find(file.as_bytes(), part).is_some())
+    };
+    let is_skipped =
+        |file: &Str| is_internal(file) || prefixes.iter().any(|prefix| file.as_bytes().starts_with(prefix.as_bytes()));
     let mut sites = vm.call_sites().map(|(code, line, globals)| (code.filename.get(), line, globals));
     let mut site = sites.next();
     if level > 1 {

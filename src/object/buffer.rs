@@ -440,3 +440,33 @@ impl ByteStore {
         Ok(())
     }
 }
+
+/// A memory mapping that can be lent: the content of an `mmap`.
+#[derive(Default)]
+pub struct MappedStore {
+    mapping: RefCell<Option<crate::rt::mapping::Mapping>>,
+    exports: Cell<usize>,
+}
+
+impl MappedStore {
+    /// A loan of the store that `owner` holds, unless that is closed.
+    pub fn lend<T>(
+        owner: &Object<T>,
+        store: impl FnOnce(&Object<T>) -> &MappedStore,
+        readonly: bool,
+    ) -> Option<Buffer> {
+        let store = store(owner);
+        let bytes = store.mapping.borrow().as_ref()?.bytes();
+        // SAFETY: the store is part of its owner, and `change` refuses while there are exports.
+        Some(unsafe { Buffer::counted(owner.to_value(), bytes, &store.exports, readonly) })
+    }
+
+    pub fn inspect<T>(&self, look: impl FnOnce(&crate::rt::mapping::Mapping) -> T) -> Option<T> {
+        self.mapping.borrow().as_ref().map(look)
+    }
+
+    /// Replaces or resizes the mapping, unless it is lent.
+    pub fn change<T>(&self, change: impl FnOnce(&mut Option<crate::rt::mapping::Mapping>) -> T) -> Option<T> {
+        (self.exports.get() == 0).then(|| change(&mut self.mapping.borrow_mut()))
+    }
+}

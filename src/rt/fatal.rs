@@ -12,15 +12,26 @@ pub fn abort(message: fmt::Arguments) -> ! {
     signal::die_by(SIGABRT)
 }
 
+static LAST_WORDS: spin::Mutex<Option<fn(u32)>> = spin::Mutex::new(None);
+
+/// Sets what to call, with the signal's number, just before a fault or an abort ends the process.
+pub fn set_last_words(speak: Option<fn(u32)>) {
+    *LAST_WORDS.lock() = speak;
+    _ = signal::set_action(SIGABRT, &speak.map_or(Action::DEFAULT, |_| fault_action()));
+}
+
+fn fault_action() -> Action {
+    Action::new(report_fault as *const () as usize, SA_SIGINFO | SA_NODEFER | SA_RESETHAND)
+}
+
 pub(super) fn catch_faults() {
     // A fault may be an overflow of the ordinary stack.
     static mut HANDLER_STACK: [u8; 64 << 10] = [0; _];
     let stack = stack_t { ss_sp: (&raw mut HANDLER_STACK).cast(), ss_flags: 0, ss_size: 64 << 10 };
     // SAFETY: nothing else uses that memory.
     _ = unsafe { syscall!(sigaltstack, &stack, 0) };
-    let action = Action::new(report_fault as *const () as usize, SA_SIGINFO | SA_NODEFER | SA_RESETHAND);
     for number in [SIGSEGV, SIGBUS, SIGILL, SIGFPE] {
-        _ = signal::set_action(number, &action);
+        _ = signal::set_action(number, &fault_action());
     }
 }
 
@@ -39,6 +50,9 @@ extern "C" fn report_fault(number: u32, info: &siginfo, context: &[usize; 22]) {
             Writer::new(STDERR),
             "apython: internal error: signal {number} at {place:#x}, touching {address:p}"
         );
+    }
+    if let Some(speak) = LAST_WORDS.try_lock().and_then(|mut words| words.take()) {
+        speak(number);
     }
     signal::die_by(number)
 }

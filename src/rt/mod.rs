@@ -9,6 +9,7 @@ pub mod errno;
 pub mod fatal;
 pub mod gmp;
 pub mod io;
+pub mod mapping;
 mod memory;
 pub mod poll;
 pub mod random;

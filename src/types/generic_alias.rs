@@ -33,8 +33,17 @@ native_type! {
 
 /// The attributes that are not passed on to the origin.
 const OWN: &[&str] = &[
-    "__class__", "__origin__", "__args__", "__unpacked__", "__parameters__", "__typing_unpacked_tuple_args__",
-    "__mro_entries__", "__reduce_ex__", "__reduce__", "__copy__", "__deepcopy__",
+    "__class__",
+    "__origin__",
+    "__args__",
+    "__unpacked__",
+    "__parameters__",
+    "__typing_unpacked_tuple_args__",
+    "__mro_entries__",
+    "__reduce_ex__",
+    "__reduce__",
+    "__copy__",
+    "__deepcopy__",
 ];
 
 impl Vm {
@@ -69,31 +78,50 @@ pub fn parameters(vm: &Vm, args: &Tuple, cache: &Field<Option<Value>>) -> PyResu
 
 /// `args` with the items of a subscript in place of the type variables.
 pub fn substituted(vm: &Vm, owner: &Value, args: &Tuple, parameters: Value, item: &Value) -> PyResult<Ref<Tuple>> {
-    vm.to_tuple(&vm.call(&vm.import_attribute("_generics", "substitute")?, &[owner.clone(), args.into(), parameters, item.clone()])?)
+    vm.to_tuple(&vm.call(
+        &vm.import_attribute("_generics", "substitute")?,
+        &[owner.clone(), args.into(), parameters, item.clone()],
+    )?)
 }
 
 impl GenericAlias {
     fn create(vm: &Vm, class: &Type, origin: &Value, item: &Value) -> PyResult<Ref<GenericAlias>> {
         let args = item.clone().into_ref::<Tuple>().or_else(|item| Tuple::from_array(vm, [item]))?;
-        GenericAlias::alloc_as(vm, class, GenericAliasData { origin: origin.clone(), args, parameters: Field::none(), unpacked: false })
+        GenericAlias::alloc_as(
+            vm,
+            class,
+            GenericAliasData { origin: origin.clone(), args, parameters: Field::none(), unpacked: false },
+        )
     }
 
     fn with(&self, vm: &Vm, args: Ref<Tuple>, unpacked: bool) -> PyResult<Ref<GenericAlias>> {
-        GenericAlias::alloc(vm, GenericAliasData { origin: self.origin.clone(), args, parameters: Field::none(), unpacked })
+        GenericAlias::alloc(
+            vm,
+            GenericAliasData { origin: self.origin.clone(), args, parameters: Field::none(), unpacked },
+        )
     }
 
     fn repr(&self, vm: &Vm) -> PyResult<String> {
         let argument = |item: &Value| match item.exact::<List>() {
-            Some(list) => Ok(format!("[{}]", list.to_vec(vm)?.iter().map(|item| type_text(vm, item)).collect::<PyResult<Vec<_>>>()?.join(", "))),
+            Some(list) => Ok(format!(
+                "[{}]",
+                list.to_vec(vm)?.iter().map(|item| type_text(vm, item)).collect::<PyResult<Vec<_>>>()?.join(", ")
+            )),
             None => type_text(vm, item),
         };
-        let args = if self.args.is_empty() { "()".into() } else { self.args.items().iter().map(argument).collect::<PyResult<Vec<_>>>()?.join(", ") };
+        let args = if self.args.is_empty() {
+            "()".into()
+        } else {
+            self.args.items().iter().map(argument).collect::<PyResult<Vec<_>>>()?.join(", ")
+        };
         Ok(format!("{}{}[{args}]", if self.unpacked { "*" } else { "" }, type_text(vm, &self.origin)?))
     }
 
     fn compare(&self, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
         let Some(other) = other.downcast::<GenericAlias>() else { return Ok(Value::NOT_IMPLEMENTED) };
-        let equal = self.unpacked == other.unpacked && vm.equals(&self.origin, &other.origin)? && vm.equals(&self.args.as_value(), &other.args.as_value())?;
+        let equal = self.unpacked == other.unpacked
+            && vm.equals(&self.origin, &other.origin)?
+            && vm.equals(&self.args.as_value(), &other.args.as_value())?;
         Ok(Value::from_equality(Some(equal), op))
     }
 
@@ -106,7 +134,11 @@ impl GenericAlias {
     }
 
     fn get_attribute(&self, vm: &Vm, name: &Str) -> PyResult {
-        if name == "__bases__" || OWN.iter().any(|&own| name == own) { attribute::generic_get(&self.as_value(), vm, name) } else { vm.get_attribute(&self.origin, name) }
+        if name == "__bases__" || OWN.iter().any(|&own| name == own) {
+            attribute::generic_get(&self.as_value(), vm, name)
+        } else {
+            vm.get_attribute(&self.origin, name)
+        }
     }
 
     fn substitute(&self, vm: &Vm, item: &Value) -> PyResult<Ref<GenericAlias>> {

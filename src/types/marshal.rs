@@ -46,7 +46,9 @@ impl Builder for Objects<'_> {
             Scalar::Float(value) => value.into_py(vm),
             Scalar::Complex(real, imaginary) => Complex::new(vm, real, imaginary).into_py(vm),
             Scalar::Bytes(bytes) => bytes[..].into_py(vm),
-            Scalar::Str { text, .. } if str::from_utf8(text).is_err() => vm.decode(text, "utf-8", Some("surrogatepass")).into_py(vm),
+            Scalar::Str { text, .. } if str::from_utf8(text).is_err() => {
+                vm.decode(text, "utf-8", Some("surrogatepass")).into_py(vm)
+            }
             Scalar::Str { text, interned: true } => Str::intern(vm, text).into_py(vm),
             Scalar::Str { text, .. } if self.intern_names => text_constant(vm, text),
             Scalar::Str { text, .. } => Str::from_text(vm, text).into_py(vm),
@@ -142,7 +144,10 @@ impl Source for Objects<'_> {
         } else if let Some(flag) = value.as_bool() {
             Scalar::Bool(flag)
         } else if let Some(int) = value.int_view().filter(|_| value.is_exactly(&INT)) {
-            int.to_i64().map_or_else(|| Scalar::BigInt { negative: int.negative, limbs: int.limbs().to_vec().into() }, Scalar::Int)
+            int.to_i64().map_or_else(
+                || Scalar::BigInt { negative: int.negative, limbs: int.limbs().to_vec().into() },
+                Scalar::Int,
+            )
         } else if let Some(float) = value.as_float().filter(|_| value.is_exactly(&FLOAT)) {
             Scalar::Float(float)
         } else if let Some(complex) = value.exact::<Complex>() {

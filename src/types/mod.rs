@@ -42,6 +42,6 @@ pub mod text;
 pub mod traceback;
 pub mod tuple;
 pub mod unicode;
-pub mod weak_proxy;
 pub mod union;
+pub mod weak_proxy;
 pub mod weakref;

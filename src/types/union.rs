@@ -31,19 +31,32 @@ native_type! {
 impl Vm {
     /// `a | b` on types, or `NotImplemented`.
     pub fn union_type(&self, a: &Value, b: &Value) -> PyResult {
-        let is_alias = |value: &Value| self.modules().get_str(name!("_typing")).and_then(|module| module.downcast::<Module>()?.dict().get_str(name!("TypeAliasType"))).is_some_and(|class| class.is_object(value.class()));
+        let is_alias = |value: &Value| {
+            self.modules()
+                .get_str(name!("_typing"))
+                .and_then(|module| module.downcast::<Module>()?.dict().get_str(name!("TypeAliasType")))
+                .is_some_and(|class| class.is_object(value.class()))
+        };
         let mut members: Vec<Value> = Vec::new();
         for operand in [a, b] {
             let none = Value::NONE.class().to_value();
             let items = match operand.downcast::<Union>() {
                 Some(union) => union.args.items(),
                 None if operand.is_none() => core::slice::from_ref(&none),
-                None if operand.is_a(&TYPE) || operand.is_a(&GENERIC_ALIAS) || is_alias(operand) => core::slice::from_ref(operand),
+                None if operand.is_a(&TYPE) || operand.is_a(&GENERIC_ALIAS) || is_alias(operand) => {
+                    core::slice::from_ref(operand)
+                }
                 None => return Ok(Value::NOT_IMPLEMENTED),
             };
             let earlier = members.len();
             for item in items {
-                let same = |known: &Value| if known.is_a(&GENERIC_ALIAS) && item.is_a(&GENERIC_ALIAS) { self.equals(known, item) } else { Ok(known.is(item)) };
+                let same = |known: &Value| {
+                    if known.is_a(&GENERIC_ALIAS) && item.is_a(&GENERIC_ALIAS) {
+                        self.equals(known, item)
+                    } else {
+                        Ok(known.is(item))
+                    }
+                };
                 if !members[..earlier].iter().try_fold(false, |found, known| Ok(found || same(known)?))? {
                     members.push(item.clone());
                 }
@@ -51,7 +64,8 @@ impl Vm {
         }
         match &members[..] {
             [_] => Ok(a.clone()),
-            _ => Union::alloc(self, UnionData { args: Tuple::from_vec(self, members)?, parameters: Field::none() }).into_py(self),
+            _ => Union::alloc(self, UnionData { args: Tuple::from_vec(self, members)?, parameters: Field::none() })
+                .into_py(self),
         }
     }
 
@@ -64,7 +78,8 @@ impl Vm {
             }
             Some(_) => Intrinsic2::from_number(number.into()).map(Intrinsic2::name),
         };
-        let function = self.import_attribute("_typing", &format!("_{}", name.unwrap_or_default().to_ascii_lowercase()))?;
+        let function =
+            self.import_attribute("_typing", &format!("_{}", name.unwrap_or_default().to_ascii_lowercase()))?;
         second.map_or_else(|| self.call1(&function, first), |second| self.call2(&function, first, second))
     }
 }
@@ -75,7 +90,8 @@ impl Union {
     }
 
     fn repr(&self, vm: &Vm) -> PyResult<String> {
-        let text = |item: &Value| if item.is_object(Value::NONE.class()) { Ok("None".into()) } else { type_text(vm, item) };
+        let text =
+            |item: &Value| if item.is_object(Value::NONE.class()) { Ok("None".into()) } else { type_text(vm, item) };
         Ok(self.args.items().iter().map(text).collect::<PyResult<Vec<_>>>()?.join(" | "))
     }
 
@@ -85,7 +101,11 @@ impl Union {
     }
 
     fn get_attribute(&self, vm: &Vm, name: &Str) -> PyResult {
-        if name == "__module__" { vm.get_attribute(&UNION.as_value(), name) } else { attribute::generic_get(&self.as_value(), vm, name) }
+        if name == "__module__" {
+            vm.get_attribute(&UNION.as_value(), name)
+        } else {
+            attribute::generic_get(&self.as_value(), vm, name)
+        }
     }
 
     fn substitute(&self, vm: &Vm, item: &Value) -> PyResult {

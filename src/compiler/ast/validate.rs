@@ -30,7 +30,11 @@ fn filled<T>(items: &[T], field: &str, owner: &str) -> Result {
 }
 
 fn identifier(name: Name) -> Result {
-    if matches!(name, "None" | "True" | "False") { require(false, format!("identifier field can't represent '{name}' constant")) } else { Ok(()) }
+    if matches!(name, "None" | "True" | "False") {
+        require(false, format!("identifier field can't represent '{name}' constant"))
+    } else {
+        Ok(())
+    }
 }
 
 fn capture(name: Option<Name>) -> Result {
@@ -52,16 +56,28 @@ fn position(Position { line, end_line, column, end_column }: Position) -> Result
 }
 
 fn pattern_value(value: &Expr) -> Result {
-    let negated = |node: &Expr| if let ExprKind::UnaryOp { op: UnaryOperator::USub, operand } = node.kind() { operand.constant().cloned() } else { None };
-    let is_real = |value: Option<Constant>| matches!(value, Some(Constant::Int(_) | Constant::BigInt(_) | Constant::Float(_)));
+    let negated = |node: &Expr| {
+        if let ExprKind::UnaryOp { op: UnaryOperator::USub, operand } = node.kind() {
+            operand.constant().cloned()
+        } else {
+            None
+        }
+    };
+    let is_real =
+        |value: Option<Constant>| matches!(value, Some(Constant::Int(_) | Constant::BigInt(_) | Constant::Float(_)));
     let is_imaginary = |value: Option<Constant>| matches!(value, Some(Constant::Complex(..)));
     let allowed = match value.kind() {
         ExprKind::Constant { value, .. } => {
-            let is_literal = !matches!(value, Constant::None | Constant::Ellipsis | Constant::Bool(_) | Constant::Tuple(_) | Constant::FrozenSet(_));
+            let is_literal = !matches!(
+                value,
+                Constant::None | Constant::Ellipsis | Constant::Bool(_) | Constant::Tuple(_) | Constant::FrozenSet(_)
+            );
             return require(is_literal, "unexpected constant inside of a literal pattern");
         }
         ExprKind::Attribute { .. } | ExprKind::JoinedStr { .. } => true,
-        ExprKind::BinOp { left, op: Operator::Add | Operator::Sub, right } => is_real(negated(left).or(left.constant().cloned())) && is_imaginary(right.constant().cloned()),
+        ExprKind::BinOp { left, op: Operator::Add | Operator::Sub, right } => {
+            is_real(negated(left).or(left.constant().cloned())) && is_imaginary(right.constant().cloned())
+        }
         _ => is_real(negated(value)) || is_imaginary(negated(value)),
     };
     require(allowed, "patterns may only match literals and attribute lookups")
@@ -92,8 +108,14 @@ impl<'a> Visitor<'a> for Validator<'a> {
         position(node.at)?;
         let owner = Group::Stmt.info().classes[node.class()].name;
         match node.kind() {
-            StmtKind::FunctionDef { body, .. } | StmtKind::AsyncFunctionDef { body, .. } | StmtKind::ClassDef { body, .. } | StmtKind::While { body, .. } | StmtKind::If { body, .. } => filled(body, "body", owner)?,
-            StmtKind::Delete { targets } => return filled(targets, "targets", owner).and_then(|()| self.used(targets, Usage::Del)),
+            StmtKind::FunctionDef { body, .. }
+            | StmtKind::AsyncFunctionDef { body, .. }
+            | StmtKind::ClassDef { body, .. }
+            | StmtKind::While { body, .. }
+            | StmtKind::If { body, .. } => filled(body, "body", owner)?,
+            StmtKind::Delete { targets } => {
+                return filled(targets, "targets", owner).and_then(|()| self.used(targets, Usage::Del));
+            }
             StmtKind::Assign { targets, value, .. } => {
                 filled(targets, "targets", owner)?;
                 return self.used(targets, Usage::Store).and_then(|()| self.expr(value));
@@ -108,7 +130,8 @@ impl<'a> Visitor<'a> for Validator<'a> {
             }
             // The target is the first field, so the walk takes it first.
             StmtKind::AugAssign { .. } | StmtKind::AnnAssign { .. } => self.usage = Usage::Store,
-            StmtKind::For { target, iter, body, orelse, .. } | StmtKind::AsyncFor { target, iter, body, orelse, .. } => {
+            StmtKind::For { target, iter, body, orelse, .. }
+            | StmtKind::AsyncFor { target, iter, body, orelse, .. } => {
                 self.used(&[target], Usage::Store)?;
                 return self.expr(iter).and_then(|()| self.block(body, orelse, owner));
             }
@@ -118,10 +141,17 @@ impl<'a> Visitor<'a> for Validator<'a> {
             }
             StmtKind::Match { cases, .. } => filled(cases, "cases", owner)?,
             StmtKind::Raise { exc: None, cause } => require(cause.is_none(), "Raise with cause but no exception")?,
-            StmtKind::Try { body, handlers, orelse, finalbody } | StmtKind::TryStar { body, handlers, orelse, finalbody } => {
+            StmtKind::Try { body, handlers, orelse, finalbody }
+            | StmtKind::TryStar { body, handlers, orelse, finalbody } => {
                 self.block(body, &[], owner)?;
-                require(!handlers.is_empty() || !finalbody.is_empty(), format!("{owner} has neither except handlers nor finalbody"))?;
-                require(!handlers.is_empty() || orelse.is_empty(), format!("{owner} has orelse but no except handlers"))?;
+                require(
+                    !handlers.is_empty() || !finalbody.is_empty(),
+                    format!("{owner} has neither except handlers nor finalbody"),
+                )?;
+                require(
+                    !handlers.is_empty() || orelse.is_empty(),
+                    format!("{owner} has orelse but no except handlers"),
+                )?;
                 handlers.accept(self)?;
                 return finalbody.accept(self).and_then(|()| orelse.accept(self));
             }
@@ -138,26 +168,40 @@ impl<'a> Visitor<'a> for Validator<'a> {
         position(node.at)?;
         let wanted = core::mem::replace(&mut self.usage, Usage::Load);
         match node.kind() {
-            ExprKind::Attribute { ctx, .. } | ExprKind::Subscript { ctx, .. } | ExprKind::Starred { ctx, .. } | ExprKind::Name { ctx, .. } | ExprKind::List { ctx, .. } | ExprKind::Tuple { ctx, .. } => {
+            ExprKind::Attribute { ctx, .. }
+            | ExprKind::Subscript { ctx, .. }
+            | ExprKind::Starred { ctx, .. }
+            | ExprKind::Name { ctx, .. }
+            | ExprKind::List { ctx, .. }
+            | ExprKind::Tuple { ctx, .. } => {
                 node.name().map_or(Ok(()), identifier)?;
                 if ctx != wanted {
                     return require(false, format!("expression must have {wanted:?} context but has {ctx:?} instead"));
                 }
             }
-            _ if wanted != Usage::Load => return require(false, format!("expression which can't be assigned to in {wanted:?} context")),
+            _ if wanted != Usage::Load => {
+                return require(false, format!("expression which can't be assigned to in {wanted:?} context"));
+            }
             _ => {}
         }
         match node.kind() {
             ExprKind::Starred { .. } => self.usage = wanted,
             ExprKind::List { elts, .. } | ExprKind::Tuple { elts, .. } => return self.used(elts, wanted),
             ExprKind::BoolOp { values, .. } => require(values.len() >= 2, "BoolOp with less than 2 values")?,
-            ExprKind::Dict { keys, values } => require(keys.len() == values.len(), "Dict doesn't have the same number of keys as values")?,
-            ExprKind::ListComp { generators, .. } | ExprKind::SetComp { generators, .. } | ExprKind::DictComp { generators, .. } | ExprKind::GeneratorExp { generators, .. } => {
+            ExprKind::Dict { keys, values } => {
+                require(keys.len() == values.len(), "Dict doesn't have the same number of keys as values")?
+            }
+            ExprKind::ListComp { generators, .. }
+            | ExprKind::SetComp { generators, .. }
+            | ExprKind::DictComp { generators, .. }
+            | ExprKind::GeneratorExp { generators, .. } => {
                 require(!generators.is_empty(), "comprehension with no generators")?;
                 generators.accept(self)?;
                 return match node.kind() {
                     ExprKind::DictComp { key, value, .. } => self.used(&[key, value], Usage::Load),
-                    ExprKind::ListComp { elt, .. } | ExprKind::SetComp { elt, .. } | ExprKind::GeneratorExp { elt, .. } => self.expr(elt),
+                    ExprKind::ListComp { elt, .. }
+                    | ExprKind::SetComp { elt, .. }
+                    | ExprKind::GeneratorExp { elt, .. } => self.expr(elt),
                     _ => Ok(()),
                 };
             }
@@ -180,7 +224,10 @@ impl<'a> Visitor<'a> for Validator<'a> {
         let star_allowed = core::mem::take(&mut self.star_allowed);
         match node.kind() {
             PatternKind::MatchValue { value } => pattern_value(value)?,
-            PatternKind::MatchSingleton { value } => require(matches!(value, Constant::None | Constant::Bool(_)), "MatchSingleton can only contain None, True and False")?,
+            PatternKind::MatchSingleton { value } => require(
+                matches!(value, Constant::None | Constant::Bool(_)),
+                "MatchSingleton can only contain None, True and False",
+            )?,
             PatternKind::MatchSequence { patterns } => {
                 return patterns.iter().try_for_each(|pattern| {
                     self.star_allowed = true;
@@ -190,20 +237,30 @@ impl<'a> Visitor<'a> for Validator<'a> {
             PatternKind::MatchMapping { keys, patterns, rest } => {
                 require(keys.len() == patterns.len(), "MatchMapping doesn't have the same number of keys as patterns")?;
                 capture(rest)?;
-                keys.iter().filter(|key| !matches!(key.constant(), Some(Constant::None | Constant::Bool(_)))).try_for_each(|key| pattern_value(key))?;
+                keys.iter()
+                    .filter(|key| !matches!(key.constant(), Some(Constant::None | Constant::Bool(_))))
+                    .try_for_each(|key| pattern_value(key))?;
             }
             PatternKind::MatchClass { mut cls, kwd_attrs, kwd_patterns, .. } => {
-                require(kwd_attrs.len() == kwd_patterns.len(), "MatchClass doesn't have the same number of keyword attributes as patterns")?;
+                require(
+                    kwd_attrs.len() == kwd_patterns.len(),
+                    "MatchClass doesn't have the same number of keyword attributes as patterns",
+                )?;
                 while let ExprKind::Attribute { value, .. } = cls.kind() {
                     cls = value;
                 }
                 require(cls.name().is_some(), "MatchClass cls field can only contain Name or Attribute nodes.")?;
                 kwd_attrs.iter().try_for_each(|name| identifier(name))?;
             }
-            PatternKind::MatchStar { name } => require(star_allowed, "can't use MatchStar here").and_then(|()| capture(name))?,
+            PatternKind::MatchStar { name } => {
+                require(star_allowed, "can't use MatchStar here").and_then(|()| capture(name))?
+            }
             PatternKind::MatchAs { pattern, name } => {
                 capture(name)?;
-                require(pattern.is_none() || name.is_some(), "MatchAs must specify a target name if a pattern is given")?;
+                require(
+                    pattern.is_none() || name.is_some(),
+                    "MatchAs must specify a target name if a pattern is given",
+                )?;
             }
             PatternKind::MatchOr { patterns } => require(patterns.len() >= 2, "MatchOr requires at least 2 patterns")?,
         }
@@ -227,8 +284,14 @@ impl<'a> Visitor<'a> for Validator<'a> {
 
     fn arguments(&mut self, node: &'a Arguments<'a>) -> Result {
         node.all().try_for_each(|arg| position(arg.at))?;
-        require(node.defaults.len() <= node.posonlyargs.len() + node.args.len(), "more positional defaults than args on arguments")?;
-        require(node.kw_defaults.len() == node.kwonlyargs.len(), "length of kwonlyargs is not the same as kw_defaults on arguments")?;
+        require(
+            node.defaults.len() <= node.posonlyargs.len() + node.args.len(),
+            "more positional defaults than args on arguments",
+        )?;
+        require(
+            node.kw_defaults.len() == node.kwonlyargs.len(),
+            "length of kwonlyargs is not the same as kw_defaults on arguments",
+        )?;
         node.walk(self)
     }
 

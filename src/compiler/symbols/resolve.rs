@@ -99,9 +99,7 @@ fn resolve_scope<'a>(
         core::mem::swap(&mut scope, &mut scopes[index]);
         let mut child_free = resolve_scope(context, scopes, child, &inner, visible_class)?;
         core::mem::swap(&mut scope, &mut scopes[index]);
-        if scopes[child].comprehension.is_some()
-            && !scopes[child].flags.contains(CodeFlags::GENERATOR)
-        {
+        if scopes[child].comprehension.is_some() && !scopes[child].flags.contains(CodeFlags::GENERATOR) {
             inline(&mut scope, scopes, child, &mut child_free, &mut inlined_cells);
             children.extend(&scopes[child].children);
         } else {

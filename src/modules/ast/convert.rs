@@ -18,7 +18,9 @@ fn export(vm: &Vm, classes: &Classes, part: Reflected) -> PyResult {
         Reflected::Int(number) => Ok(number.into()),
         Reflected::Text(text) => Str::intern(vm, text.as_bytes()).into_py(vm),
         Reflected::Constant(constant) => Constants::default().value(vm, constant),
-        Reflected::List(items) => items.iter().map(|&item| export(vm, classes, item)).collect::<PyResult<Vec<_>>>().into_py(vm),
+        Reflected::List(items) => {
+            items.iter().map(|&item| export(vm, classes, item)).collect::<PyResult<Vec<_>>>().into_py(vm)
+        }
         Reflected::Node { group, class, fields, at } => {
             let kind = &classes.nodes[group as usize][class];
             if let Some(shared) = &kind.shared {
@@ -26,10 +28,17 @@ fn export(vm: &Vm, classes: &Classes, part: Reflected) -> PyResult {
             }
             let _guard = vm.recurse(" during ast construction")?;
             let node = Node::alloc_as(vm, &kind.class, NodeData {})?.into_value();
-            kind.fields.iter().zip(fields).try_for_each(|(name, &field)| vm.set_attribute(&node, name, &export(vm, classes, field)?))?;
+            kind.fields
+                .iter()
+                .zip(fields)
+                .try_for_each(|(name, &field)| vm.set_attribute(&node, name, &export(vm, classes, field)?))?;
             if group.info().attributes != Attributes::None {
                 let numbers = [at.line, at.column, at.end_line, at.end_column];
-                classes.position.iter().zip(numbers).try_for_each(|(name, number)| vm.set_attribute(&node, name, &number.into()))?;
+                classes
+                    .position
+                    .iter()
+                    .zip(numbers)
+                    .try_for_each(|(name, number)| vm.set_attribute(&node, name, &number.into()))?;
             }
             Ok(node)
         }
@@ -49,7 +58,8 @@ pub fn from_python<'a>(vm: &Vm, context: &'a Context, node: &Value, options: &Op
     if !node.is_a(expected) {
         return raise!(vm, TypeError, "expected {} node, got {}", expected.name(), node.class().name());
     }
-    let tree = <&Mod>::build(context, importer.node(Group::Mod, node)?).and_then(|tree| validate::validate(context, tree).map(|()| tree));
+    let tree = <&Mod>::build(context, importer.node(Group::Mod, node)?)
+        .and_then(|tree| validate::validate(context, tree).map(|()| tree));
     vm.compiler_outcome(context, options.filename, tree)
 }
 
@@ -89,11 +99,20 @@ impl<'a> Importer<'_, 'a> {
         let (info, mut numbers) = (group.info(), [-1; 4]);
         for (index, name) in self.classes.position.iter().enumerate().filter(|_| info.attributes != Attributes::None) {
             let is_optional = index >= 2 && info.attributes == Attributes::OptionalEnd;
-            numbers[index] = match self.vm.get_optional_attribute(node, name)?.filter(|value| !(is_optional && value.is_none())) {
-                Some(value) => self.number(&value)?,
-                None if is_optional => numbers[index - 2],
-                None => return raise!(self.vm, TypeError, "required field \"{}\" missing from {}", POSITION[index], info.name),
-            };
+            numbers[index] =
+                match self.vm.get_optional_attribute(node, name)?.filter(|value| !(is_optional && value.is_none())) {
+                    Some(value) => self.number(&value)?,
+                    None if is_optional => numbers[index - 2],
+                    None => {
+                        return raise!(
+                            self.vm,
+                            TypeError,
+                            "required field \"{}\" missing from {}",
+                            POSITION[index],
+                            info.name
+                        );
+                    }
+                };
         }
         let [line, column, end_line, end_column] = numbers;
         Ok(Position { line, column, end_line, end_column })
@@ -118,15 +137,26 @@ impl<'a> Importer<'_, 'a> {
                 (_, None) => return raise!(vm, TypeError, "required field \"{name}\" missing from {owner}"),
                 (FieldType::List(&inner), Some(value)) => {
                     let list = value.downcast::<List>();
-                    let list = list.ok_or_else(|| error!(vm, TypeError, "{owner} field \"{name}\" must be a list, not a {}", value.class().name()))?;
-                    Reflected::List(self.context.slice(&list.to_vec(vm)?.iter().map(|item| self.part(inner, item)).collect::<PyResult<Vec<_>>>()?))
+                    let list = list.ok_or_else(|| {
+                        error!(vm, TypeError, "{owner} field \"{name}\" must be a list, not a {}", value.class().name())
+                    })?;
+                    Reflected::List(self.context.slice(
+                        &list.to_vec(vm)?.iter().map(|item| self.part(inner, item)).collect::<PyResult<Vec<_>>>()?,
+                    ))
                 }
                 (kind, Some(value)) => match self.part(kind, &value)? {
-                    Reflected::None if !matches!(kind, FieldType::Optional(_)) => return raise!(vm, ValueError, "field '{name}' is required for {owner}"),
+                    Reflected::None if !matches!(kind, FieldType::Optional(_)) => {
+                        return raise!(vm, ValueError, "field '{name}' is required for {owner}");
+                    }
                     part => part,
                 },
             });
         }
-        Ok(Reflected::Node { group, class, fields: self.context.slice(&fields), at: at.map_or_else(|| self.position(group, node), Ok)? })
+        Ok(Reflected::Node {
+            group,
+            class,
+            fields: self.context.slice(&fields),
+            at: at.map_or_else(|| self.position(group, node), Ok)?,
+        })
     }
 }

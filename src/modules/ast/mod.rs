@@ -11,7 +11,8 @@ use crate::compiler::ast::Group;
 use crate::compiler::ast::reflect::{Attributes, ClassInfo, FieldType, GroupInfo};
 use crate::object::prelude::*;
 
-pub static DEF: ModuleDef = ModuleDef { name: "_ast", doc: "The classes of syntax trees.", functions: &[], types: &[], init };
+pub static DEF: ModuleDef =
+    ModuleDef { name: "_ast", doc: "The classes of syntax trees.", functions: &[], types: &[], init };
 
 const POSITION: [&str; 4] = ["lineno", "col_offset", "end_lineno", "end_col_offset"];
 
@@ -38,10 +39,16 @@ pub fn is_node(value: &Value) -> bool {
 
 fn init(vm: &Vm, module: &Module) -> PyResult<()> {
     let classes = classes(vm)?;
-    for class in classes.abstracts.iter().chain(classes.nodes.iter().flatten().map(|node| &node.class)).chain([&classes.root]) {
+    for class in
+        classes.abstracts.iter().chain(classes.nodes.iter().flatten().map(|node| &node.class)).chain([&classes.root])
+    {
         module.dict().set_str(vm, &class.name(), class.to_value())?;
     }
-    let flags = [("PyCF_ONLY_AST", Flags::ONLY_AST), ("PyCF_TYPE_COMMENTS", Flags::TYPE_COMMENTS), ("PyCF_ALLOW_TOP_LEVEL_AWAIT", Flags::ALLOW_TOP_LEVEL_AWAIT)];
+    let flags = [
+        ("PyCF_ONLY_AST", Flags::ONLY_AST),
+        ("PyCF_TYPE_COMMENTS", Flags::TYPE_COMMENTS),
+        ("PyCF_ALLOW_TOP_LEVEL_AWAIT", Flags::ALLOW_TOP_LEVEL_AWAIT),
+    ];
     flags.iter().try_for_each(|(name, flag)| module.add(vm, name, flag.bits()))
 }
 
@@ -59,7 +66,8 @@ fn type_text(kind: FieldType) -> String {
 
 /// A class's line of the grammar, which is its docstring.
 fn declaration(class: &ClassInfo) -> String {
-    let fields: Vec<String> = class.fields.iter().map(|field| format!("{} {}", type_text(field.kind), field.name())).collect();
+    let fields: Vec<String> =
+        class.fields.iter().map(|field| format!("{} {}", type_text(field.kind), field.name())).collect();
     if fields.is_empty() { class.name.into() } else { format!("{}({})", class.name, fields.join(", ")) }
 }
 
@@ -71,16 +79,25 @@ fn is_choice(group: &GroupInfo) -> bool {
 fn make_class(vm: &Vm, base: &Type, class: &ClassInfo, doc: &str, group: Option<Attributes>) -> PyResult<Ref<Type>> {
     let namespace = Dict::new(vm)?;
     let set = |name: &str, value: Value| namespace.set_str(vm, Str::intern_static(name), value);
-    let names = |names: &[&str]| Tuple::from_fn(vm, names.len(), |index| Ok(Str::intern_static(names[index]).into())).into_py(vm);
+    let names = |names: &[&str]| {
+        Tuple::from_fn(vm, names.len(), |index| Ok(Str::intern_static(names[index]).into())).into_py(vm)
+    };
     let fields = names(&class.fields.iter().map(|field| field.name()).collect::<Vec<_>>())?;
     set("_fields", fields.clone())?;
     set("__match_args__", fields)?;
     set("__module__", name!("ast").into())?;
     set("__doc__", doc.into_py(vm)?)?;
-    class.fields.iter().filter(|field| matches!(field.kind, FieldType::Optional(_))).try_for_each(|field| set(field.name(), Value::NONE))?;
+    class
+        .fields
+        .iter()
+        .filter(|field| matches!(field.kind, FieldType::Optional(_)))
+        .try_for_each(|field| set(field.name(), Value::NONE))?;
     if let Some(attributes) = group {
         set("_attributes", names(if attributes == Attributes::None { &[] } else { &POSITION })?)?;
-        POSITION[2..].iter().filter(|_| attributes == Attributes::OptionalEnd).try_for_each(|name| set(name, Value::NONE))?;
+        POSITION[2..]
+            .iter()
+            .filter(|_| attributes == Attributes::OptionalEnd)
+            .try_for_each(|name| set(name, Value::NONE))?;
     }
     let class = vm.call(&TYPE.as_value(), &[class.name.into_py(vm)?, (base,).into_py(vm)?, namespace.into()])?;
     class.into_ref::<Type>().map_err(|_| error!(vm, SystemError, "type() made no class"))
@@ -91,21 +108,36 @@ fn classes(vm: &Vm) -> PyResult<&'static Classes> {
         return Ok(classes);
     }
     let namespace = AST.namespace(vm)?;
-    ["_fields", "__match_args__", "_attributes"].iter().try_for_each(|name| namespace.set_str(vm, Str::intern_static(name), Tuple::empty().into()))?;
+    ["_fields", "__match_args__", "_attributes"]
+        .iter()
+        .try_for_each(|name| namespace.set_str(vm, Str::intern_static(name), Tuple::empty().into()))?;
     AST.modified();
-    let mut classes = Classes { root: AST.to_ref(), abstracts: Vec::new(), nodes: Vec::new(), position: POSITION.map(Str::intern_static) };
+    let mut classes = Classes {
+        root: AST.to_ref(),
+        abstracts: Vec::new(),
+        nodes: Vec::new(),
+        position: POSITION.map(Str::intern_static),
+    };
     for group in Group::ALL.iter().map(|group| group.info()) {
         let (mut base, is_product) = (classes.root.clone(), group.classes[0].name == group.name);
         if !is_product {
             let separator = if is_choice(group) { " | ".into() } else { format!("\n{:1$} | ", "", group.name.len()) };
-            let doc = format!("{} = {}", group.name, group.classes.iter().map(declaration).collect::<Vec<_>>().join(&separator));
+            let doc = format!(
+                "{} = {}",
+                group.name,
+                group.classes.iter().map(declaration).collect::<Vec<_>>().join(&separator)
+            );
             base = make_class(vm, &base, &ClassInfo { name: group.name, fields: &[] }, &doc, Some(group.attributes))?;
             classes.abstracts.push(base.clone());
         }
         let node = |info: &ClassInfo| {
             let class = make_class(vm, &base, info, &declaration(info), is_product.then_some(group.attributes))?;
             let shared = is_choice(group).then(|| vm.call(&class.as_value(), &[])).transpose()?;
-            Ok(NodeClass { class, shared, fields: info.fields.iter().map(|field| Str::intern_static(field.name())).collect() })
+            Ok(NodeClass {
+                class,
+                shared,
+                fields: info.fields.iter().map(|field| Str::intern_static(field.name())).collect(),
+            })
         };
         classes.nodes.push(group.classes.iter().map(node).collect::<PyResult<_>>()?);
     }

@@ -48,7 +48,11 @@ static FROZEN_OVERRIDE: Global<Cell<i32>> = Global::new(Cell::new(0));
 static LOCK: Global<Cell<(u64, u32)>> = Global::new(Cell::new((0, 0)));
 
 fn frozen_modules() -> &'static [(&'static str, Option<&'static str>)] {
-    let enabled = if FROZEN_OVERRIDE.get() == 0 { crate::modules::sys::config().frozen_modules } else { FROZEN_OVERRIDE.get() > 0 };
+    let enabled = if FROZEN_OVERRIDE.get() == 0 {
+        crate::modules::sys::config().frozen_modules
+    } else {
+        FROZEN_OVERRIDE.get() > 0
+    };
     if enabled { FROZEN } else { &FROZEN[..3] }
 }
 
@@ -74,7 +78,10 @@ fn native(name: &Str) -> Option<&'static ModuleDef> {
 }
 
 fn own_code(name: &Str) -> Option<&'static [u8]> {
-    library::own().find(&[name.as_bytes(), b".py"].concat()).map(|file| file.code).filter(|_| !name.as_bytes().contains(&b'/'))
+    library::own()
+        .find(&[name.as_bytes(), b".py"].concat())
+        .map(|file| file.code)
+        .filter(|_| !name.as_bytes().contains(&b'/'))
 }
 
 /// A built-in module, complete if it is native and still empty if it is from `lib/`.

@@ -103,7 +103,9 @@ impl Vm {
     /// The package that relative imports in a module start from.
     fn package_of(&self, globals: &Dict) -> PyResult<Ref<Str>> {
         let get = |name: &Str| globals.get_str(name).filter(|value| !value.is_none());
-        let text = |value: Value, what: &str| value.into_ref::<Str>().map_err(|_| error!(self, TypeError, "{what} must be a string"));
+        let text = |value: Value, what: &str| {
+            value.into_ref::<Str>().map_err(|_| error!(self, TypeError, "{what} must be a string"))
+        };
         let parent = get(name!("__spec__")).map(|spec| self.get_attribute(&spec, name!("parent"))).transpose()?;
         match (get(name!("__package__")), parent) {
             (Some(package), parent) => {
@@ -115,9 +117,12 @@ impl Vm {
             }
             (None, Some(parent)) => text(parent, "__spec__.parent"),
             (None, None) => {
-                let message = "can't resolve package from __spec__ or __package__, falling back on __name__ and __path__";
+                let message =
+                    "can't resolve package from __spec__ or __package__, falling back on __name__ and __path__";
                 self.warn(&exc::ImportWarning, 1, format_args!("{message}"))?;
-                let name = globals.get_str(name!("__name__")).ok_or_else(|| error!(self, KeyError, "'__name__' not in globals"))?;
+                let name = globals
+                    .get_str(name!("__name__"))
+                    .ok_or_else(|| error!(self, KeyError, "'__name__' not in globals"))?;
                 let name = text(name, "__name__")?;
                 if globals.find_str(name!("__path__")).is_some() {
                     return Ok(name);
@@ -128,7 +133,8 @@ impl Vm {
     }
 
     fn resolve_relative(&self, name: &Str, globals: &Value, level: usize) -> PyResult<Ref<Str>> {
-        let package = self.package_of(globals.downcast::<Dict>().ok_or_else(|| error!(self, TypeError, "globals must be a dict"))?)?;
+        let package = self
+            .package_of(globals.downcast::<Dict>().ok_or_else(|| error!(self, TypeError, "globals must be a dict"))?)?;
         if package.is_empty() {
             return raise!(self, ImportError, "attempted relative import with no known parent package");
         }
@@ -146,13 +152,16 @@ impl Vm {
         // In a circular import, a submodule is not yet an attribute of its package.
         let package = self.get_optional_attribute(module, name!("__name__"))?.filter(|package| package.is_a(&STR));
         if let Some(package) = package.as_ref().and_then(Value::downcast::<Str>)
-            && let Some(submodule) = self.modules().get_str(&*Str::from_text(self, &[package.as_bytes(), b".", name.as_bytes()].concat())?)
+            && let Some(submodule) =
+                self.modules().get_str(&*Str::from_text(self, &[package.as_bytes(), b".", name.as_bytes()].concat())?)
         {
             return Ok(submodule);
         }
         let module = module.downcast::<Module>();
         let path = module.and_then(|module| module.dict().get_str(name!("__file__"))?.into_ref::<Str>().ok());
-        let owner = package.as_ref().map_or(Ok("'<unknown module name>'".into()), |package| self.repr(package).map(|text| text.to_string()))?;
+        let owner = package
+            .as_ref()
+            .map_or(Ok("'<unknown module name>'".into()), |package| self.repr(package).map(|text| text.to_string()))?;
         let place = match &path {
             None => format!("{owner} (unknown location)"),
             Some(path) if module.is_some_and(|module| module.is_initializing(self)) => {
@@ -160,8 +169,14 @@ impl Vm {
             }
             Some(path) => format!("{owner} ({path})"),
         };
-        let error = Exception::new(self, &exc::ImportError, &[format!("cannot import name {} from {place}", self.repr(&name.as_value())?).into_py(self)?])?;
-        for (field, value) in [(name!("name"), package.into()), (name!("path"), path.into()), (name!("name_from"), name.into())] {
+        let error = Exception::new(
+            self,
+            &exc::ImportError,
+            &[format!("cannot import name {} from {place}", self.repr(&name.as_value())?).into_py(self)?],
+        )?;
+        for (field, value) in
+            [(name!("name"), package.into()), (name!("path"), path.into()), (name!("name_from"), name.into())]
+        {
             self.set_attribute(&error.as_value(), field, &value)?;
         }
         Err(self.raise(error))
@@ -179,7 +194,9 @@ impl Vm {
         for key in self.collect(&names)? {
             let Some(name) = key.downcast::<Str>() else {
                 let owner = self.get_attribute(module, name!("__name__"))?.into_ref::<Str>();
-                let owner = owner.map_err(|other| error!(self, TypeError, "module __name__ must be a string, not {}", other.type_name()))?;
+                let owner = owner.map_err(|other| {
+                    error!(self, TypeError, "module __name__ must be a string, not {}", other.type_name())
+                })?;
                 let (noun, list) = if is_declared { ("Item", "__all__") } else { ("Key", "__dict__") };
                 return raise!(self, TypeError, "{noun} in {owner}.{list} must be str, not {}", key.type_name());
             };
@@ -201,7 +218,8 @@ impl Vm {
                 kept.push(entry.clone());
                 if !code.filename.get().as_bytes().starts_with(b"<frozen importlib._bootstrap") {
                     run = kept.len();
-                } else if exception.class().is_subtype(&exc::ImportError) || **code.name == *"_call_with_frames_removed" {
+                } else if exception.class().is_subtype(&exc::ImportError) || **code.name == *"_call_with_frames_removed"
+                {
                     kept.truncate(run);
                 }
             }

@@ -28,11 +28,20 @@ pub fn decode_all<'a>(vm: &Vm, items: impl IntoIterator<Item = &'a [u8]>) -> PyR
 
 pub fn add_to(vm: &Vm, sys: &Module) -> PyResult<()> {
     let version = record!(vm, "sys.version_info", "The version of the language.", major: 3, minor: 12, micro: PATCH, releaselevel: "final", serial: 0);
-    let details = [("name", "apython".into_py(vm)?), ("cache_tag", "apython-312".into_py(vm)?), ("version", version.clone()), ("hexversion", HEX_VERSION.into()), ("_multiarch", "x86_64-linux-gnu".into_py(vm)?)];
+    let details = [
+        ("name", "apython".into_py(vm)?),
+        ("cache_tag", "apython-312".into_py(vm)?),
+        ("version", version.clone()),
+        ("hexversion", HEX_VERSION.into()),
+        ("_multiarch", "x86_64-linux-gnu".into_py(vm)?),
+    ];
     let implementation = Namespace::new(vm, &details)?;
     sys.add(vm, "implementation", implementation)?;
     sys.add(vm, "version_info", version)?;
-    sys.add_constants(vm, &[("hexversion", HEX_VERSION.into()), ("api_version", 1013), ("maxsize", i64::MAX), ("maxunicode", 0x10_FFFF)])?;
+    sys.add_constants(
+        vm,
+        &[("hexversion", HEX_VERSION.into()), ("api_version", 1013), ("maxsize", i64::MAX), ("maxunicode", 0x10_FFFF)],
+    )?;
     let texts = [
         ("version", VERSION),
         ("platform", "linux"),
@@ -41,7 +50,10 @@ pub fn add_to(vm: &Vm, sys: &Module) -> PyResult<()> {
         ("abiflags", ""),
         ("platlibdir", "lib"),
         ("_framework", ""),
-        ("copyright", "Copyright (c) the apython authors.\nThe standard library is copyright (c) 2001-2023 Python Software Foundation."),
+        (
+            "copyright",
+            "Copyright (c) the apython authors.\nThe standard library is copyright (c) 2001-2023 Python Software Foundation.",
+        ),
     ];
     texts.iter().try_for_each(|&(name, text)| sys.add(vm, name, text))?;
     sys.add(vm, "_git", ("apython", "", ""))?;
@@ -50,24 +62,54 @@ pub fn add_to(vm: &Vm, sys: &Module) -> PyResult<()> {
         max: f64::MAX, max_exp: f64::MAX_EXP, max_10_exp: f64::MAX_10_EXP, min: f64::MIN_POSITIVE, min_exp: f64::MIN_EXP,
         min_10_exp: f64::MIN_10_EXP, dig: f64::DIGITS, mant_dig: f64::MANTISSA_DIGITS, epsilon: f64::EPSILON, radix: f64::RADIX, rounds: 1))?;
     // Programs size their integers by CPython's digits, which marshal and hashing still use.
-    sys.add(vm, "int_info", record!(vm, "sys.int_info", "How integers are stored and converted.",
-        bits_per_digit: 30, sizeof_digit: 4, default_max_str_digits: 4300, str_digits_check_threshold: 640))?;
+    sys.add(
+        vm,
+        "int_info",
+        record!(vm, "sys.int_info", "How integers are stored and converted.",
+        bits_per_digit: 30, sizeof_digit: 4, default_max_str_digits: 4300, str_digits_check_threshold: 640),
+    )?;
     sys.add(vm, "hash_info", record!(vm, "sys.hash_info", "The parameters of hashing.",
         width: 64, modulus: (1i64 << 61) - 1, inf: 314_159, nan: 0, imag: 1_000_003, algorithm: "siphash13", hash_bits: 64, seed_bits: 128, cutoff: 0))?;
-    sys.add(vm, "thread_info", record!(vm, "sys.thread_info", "How threads are implemented.", name: "pthread", lock: "semaphore", version: ()))?;
+    sys.add(
+        vm,
+        "thread_info",
+        record!(vm, "sys.thread_info", "How threads are implemented.", name: "pthread", lock: "semaphore", version: ()),
+    )?;
 
-    let mut builtin: Vec<&[u8]> = NATIVE_MODULES.iter().map(|def| def.name.as_bytes()).chain(library::own_modules()).collect();
+    let mut builtin: Vec<&[u8]> =
+        NATIVE_MODULES.iter().map(|def| def.name.as_bytes()).chain(library::own_modules()).collect();
     builtin.sort_unstable();
-    sys.add(vm, "builtin_module_names", Tuple::from_fn(vm, builtin.len(), |index| Str::from_text(vm, builtin[index]).into_py(vm)))?;
+    sys.add(
+        vm,
+        "builtin_module_names",
+        Tuple::from_fn(vm, builtin.len(), |index| Str::from_text(vm, builtin[index]).into_py(vm)),
+    )?;
     add_settings(vm, sys)
 }
 
 /// Few programs want this, so it is made on demand.
 pub fn stdlib_module_names(vm: &Vm) -> PyResult {
-    let tops = library::standard().under(b"").filter(|file| file.path.ends_with(b".py")).filter_map(|file| file.path.split(|byte| b"/.".contains(byte)).next());
+    let tops = library::standard()
+        .under(b"")
+        .filter(|file| file.path.ends_with(b".py"))
+        .filter_map(|file| file.path.split(|byte| b"/.".contains(byte)).next());
     let names = tops.chain(NATIVE_MODULES.iter().map(|def| def.name.as_bytes())).chain(library::own_modules());
-    let absent = ["_ssl", "_sqlite3", "_tkinter", "_curses", "idlelib", "tkinter", "turtle", "turtledemo", "msvcrt", "nt", "winreg", "winsound"];
-    Set::frozen(vm, &decode_all(vm, names.filter(|name| !name.ends_with(b"hello__")).chain(absent.map(str::as_bytes)))?).into_py(vm)
+    let absent = [
+        "_ssl",
+        "_sqlite3",
+        "_tkinter",
+        "_curses",
+        "idlelib",
+        "tkinter",
+        "turtle",
+        "turtledemo",
+        "msvcrt",
+        "nt",
+        "winreg",
+        "winsound",
+    ];
+    Set::frozen(vm, &decode_all(vm, names.filter(|name| !name.ends_with(b"hello__")).chain(absent.map(str::as_bytes)))?)
+        .into_py(vm)
 }
 
 fn add_settings(vm: &Vm, sys: &Module) -> PyResult<()> {

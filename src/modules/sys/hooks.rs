@@ -31,13 +31,23 @@ impl Vm {
     pub fn write_unraisable(&self, message: Option<&str>, object: Option<&Value>) {
         let describe = |message: Option<&str>, object: Option<&Value>| {
             let exception = self.take_exception();
-            let fields = [exception.class().into(), exception.to_value(), exception.traceback.get(), message.map(|message| format!("Exception ignored {message}")).into_py(self)?, object.cloned().into()];
+            let fields = [
+                exception.class().into(),
+                exception.to_value(),
+                exception.traceback.get(),
+                message.map(|message| format!("Exception ignored {message}")).into_py(self)?,
+                object.cloned().into(),
+            ];
             UNRAISABLE.make(self, &fields)
         };
         let report = || {
             let details = describe(message, object)?;
-            let Some(hook) = self.sys_attribute(name!("unraisablehook")).filter(|hook| !hook.is_none()) else { return unraisablehook(self, &details) };
-            self.call1(&hook, &details).map(drop).or_else(|_| unraisablehook(self, &describe(Some("in sys.unraisablehook"), Some(&hook))?))
+            let Some(hook) = self.sys_attribute(name!("unraisablehook")).filter(|hook| !hook.is_none()) else {
+                return unraisablehook(self, &details);
+            };
+            self.call1(&hook, &details)
+                .map(drop)
+                .or_else(|_| unraisablehook(self, &describe(Some("in sys.unraisablehook"), Some(&hook))?))
         };
         if report().is_err() {
             self.clear_exception();
@@ -46,9 +56,11 @@ impl Vm {
 
     /// Prints an exception with its traceback, causes and notes.
     pub fn display_exception(&self, exception: &Value, file: &Value) {
-        let full = || self.call(&self.import_attribute("_report", "print_exception")?, &[exception.clone(), file.clone()]);
+        let full =
+            || self.call(&self.import_attribute("_report", "print_exception")?, &[exception.clone(), file.clone()]);
         if self.preserving_exception(|| full().is_err()) {
-            let traceback = exception.downcast::<Exception>().map(|exception| exception.traceback.get()).unwrap_or_default();
+            let traceback =
+                exception.downcast::<Exception>().map(|exception| exception.traceback.get()).unwrap_or_default();
             let text = self.plain_report(exception, &traceback);
             if self.preserving_exception(|| self.write_to(file, &text).is_err()) {
                 _ = io::write_all(io::STDERR, text.as_bytes());
@@ -62,10 +74,14 @@ impl Vm {
         for entry in Traceback::chain(traceback) {
             let (code, line) = (entry.frame.code(), entry.line().unwrap_or(-1));
             text += &format!("  File \"{}\", line {line}, in {}\n", code.filename.get(), *code.name);
-            text.extend(source_line(code.filename.get().as_bytes(), line).map(|source| format!("    {}\n", source.trim())));
+            text.extend(
+                source_line(code.filename.get().as_bytes(), line).map(|source| format!("    {}\n", source.trim())),
+            );
         }
         self.preserving_exception(|| {
-            let module = self.get_attribute(&exception.class().as_value(), name!("__module__")).and_then(|module| self.str(&module));
+            let module = self
+                .get_attribute(&exception.class().as_value(), name!("__module__"))
+                .and_then(|module| self.str(&module));
             match module.map_or("<unknown>".into(), |module| module.to_string()).as_str() {
                 "builtins" | "__main__" => {}
                 module => text += &format!("{module}."),

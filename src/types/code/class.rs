@@ -16,16 +16,35 @@ native_type! {
 
 /// The attributes that the constructor takes, in its order.
 const FIELDS: [&str; 18] = [
-    "co_argcount", "co_posonlyargcount", "co_kwonlyargcount", "co_nlocals", "co_stacksize", "co_flags", "co_code", "co_consts",
-    "co_names", "co_varnames", "co_filename", "co_name", "co_qualname", "co_firstlineno", "co_linetable",
-    "co_exceptiontable", "co_freevars", "co_cellvars",
+    "co_argcount",
+    "co_posonlyargcount",
+    "co_kwonlyargcount",
+    "co_nlocals",
+    "co_stacksize",
+    "co_flags",
+    "co_code",
+    "co_consts",
+    "co_names",
+    "co_varnames",
+    "co_filename",
+    "co_name",
+    "co_qualname",
+    "co_firstlineno",
+    "co_linetable",
+    "co_exceptiontable",
+    "co_freevars",
+    "co_cellvars",
 ];
 
 /// Whether one constant can stand for the other, as `1.0` can't for `1`.
 fn same_constant(vm: &Vm, a: &Value, b: &Value) -> PyResult<bool> {
     let _guard = vm.recurse(" in comparison")?;
     if let Some((a, b)) = a.exact::<Tuple>().zip(b.exact::<Tuple>()) {
-        return a.items().iter().zip(b.items()).try_fold(a.len() == b.len(), |same, (a, b)| Ok(same && same_constant(vm, a, b)?));
+        return a
+            .items()
+            .iter()
+            .zip(b.items())
+            .try_fold(a.len() == b.len(), |same, (a, b)| Ok(same && same_constant(vm, a, b)?));
     } else if a.is_a(&CODE) && b.is_a(&CODE) {
         return vm.equals(a, b);
     }
@@ -43,14 +62,21 @@ fn iterator<T: IntoPy>(vm: &Vm, items: impl Iterator<Item = T>) -> PyResult {
 impl Code {
     fn repr(&self, _vm: &Vm) -> String {
         let line = if self.first_line == 0 { -1 } else { self.first_line };
-        format!("<code object {} at {:#x}, file \"{}\", line {line}>", *self.name, self.as_value().id(), self.filename.get())
+        format!(
+            "<code object {} at {:#x}, file \"{}\", line {line}>",
+            *self.name,
+            self.as_value().id(),
+            self.filename.get()
+        )
     }
 
     /// All that equality looks at, but for the constants.
     fn identity(&self, vm: &Vm) -> PyResult {
         let body = self.body(vm)?;
-        let numbers = (self.arg_count, self.positional_only_count, self.keyword_only_count, self.flags.bits(), self.first_line);
-        (&*self.name, numbers, &body.code, &body.names, &body.local_names, (&body.line_table, &body.exception_table)).into_py(vm)
+        let numbers =
+            (self.arg_count, self.positional_only_count, self.keyword_only_count, self.flags.bits(), self.first_line);
+        (&*self.name, numbers, &body.code, &body.names, &body.local_names, (&body.line_table, &body.exception_table))
+            .into_py(vm)
     }
 
     fn hash(&self, vm: &Vm) -> PyResult<i64> {
@@ -74,7 +100,9 @@ impl Code {
     fn construct(vm: &Vm, fields: &[Value], complain: &dyn Fn(usize) -> String) -> PyResult<Ref<Code>> {
         macro_rules! field {
             ($index:expr, $kind:ident, $noun:literal) => {
-                fields[$index].downcast::<$kind>().ok_or_else(|| error!(vm, TypeError, "{} must be {}, not {}", complain($index), $noun, fields[$index].type_name()))?
+                fields[$index].downcast::<$kind>().ok_or_else(|| {
+                    error!(vm, TypeError, "{} must be {}, not {}", complain($index), $noun, fields[$index].type_name())
+                })?
             };
         }
         let number = |index: usize| match vm.to_bounded_int(&fields[index], i32::MIN.into(), i32::MAX.into(), "int")? {
@@ -113,7 +141,9 @@ impl Code {
             }
         }
         if !header.flags.contains(CodeFlags::OPTIMIZED) {
-            for cleared in Instructions::new(code.as_bytes()).flatten().filter(|found| found.opcode == Opcode::LoadFastAndClear) {
+            for cleared in
+                Instructions::new(code.as_bytes()).flatten().filter(|found| found.opcode == Opcode::LoadFastAndClear)
+            {
                 let Some(kind) = kinds[..locals].get_mut(cleared.arg as usize) else {
                     return raise!(vm, ValueError, "code: LOAD_FAST_AND_CLEAR oparg {} out of range", cleared.arg);
                 };

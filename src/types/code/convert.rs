@@ -24,7 +24,10 @@ pub struct Constants<'c>(HashMap<&'c Constant, Value>);
 
 impl<'c> Constants<'c> {
     pub fn value(&mut self, vm: &Vm, constant: &'c Constant) -> PyResult {
-        let mut all = |items: &'c [Constant]| vm.recurse(" during compilation").and_then(|_guard| Tuple::from_fn(vm, items.len(), |index| self.value(vm, &items[index])));
+        let mut all = |items: &'c [Constant]| {
+            vm.recurse(" during compilation")
+                .and_then(|_guard| Tuple::from_fn(vm, items.len(), |index| self.value(vm, &items[index])))
+        };
         let value = match constant {
             Constant::None => return Ok(Value::NONE),
             Constant::Ellipsis => return Ok(Value::ELLIPSIS),
@@ -50,7 +53,8 @@ impl<'c> Constants<'c> {
     }
 
     fn code(&mut self, vm: &Vm, unit: &'c CodeUnit) -> PyResult<Ref<Code>> {
-        let names = |names: &[Text]| Tuple::from_fn(vm, names.len(), |index| Str::intern(vm, &names[index]).into_py(vm));
+        let names =
+            |names: &[Text]| Tuple::from_fn(vm, names.len(), |index| Str::intern(vm, &names[index]).into_py(vm));
         let header = CodeHeader {
             name: Str::intern(vm, &unit.name)?,
             qualname: Str::intern(vm, &unit.qualname)?,
@@ -76,7 +80,9 @@ impl<'c> Constants<'c> {
 /// The constant that a value is, or else the part of it that no constant can be.
 pub fn to_constant(vm: &Vm, value: &Value) -> PyResult<Result<Constant, Value>> {
     let _guard = vm.recurse(" during compilation")?;
-    let all = |items: &[Value]| items.iter().map(|item| to_constant(vm, item)).collect::<PyResult<Result<Rc<[Constant]>, Value>>>();
+    let all = |items: &[Value]| {
+        items.iter().map(|item| to_constant(vm, item)).collect::<PyResult<Result<Rc<[Constant]>, Value>>>()
+    };
     Ok(Ok(if value.is_none() {
         Constant::None
     } else if value.is(&Value::ELLIPSIS) {
@@ -126,15 +132,27 @@ impl Code {
     pub(super) fn unpack(&self, vm: &Vm) -> PyResult<&CodeBody> {
         let mut reader = *self.packed;
         let stack_size = reader.number();
-        let [code, local_kinds, line_table, exception_table] = core::array::from_fn(|_| Bytes::new(vm, reader.string()));
-        let [names, local_names] = core::array::from_fn(|_| Tuple::from_fn(vm, reader.number() as usize, |_| Str::intern(vm, reader.string()).into_py(vm)));
+        let [code, local_kinds, line_table, exception_table] =
+            core::array::from_fn(|_| Bytes::new(vm, reader.string()));
+        let [names, local_names] = core::array::from_fn(|_| {
+            Tuple::from_fn(vm, reader.number() as usize, |_| Str::intern(vm, reader.string()).into_py(vm))
+        });
         let constants = Tuple::from_fn(vm, reader.number() as usize, |_| match (reader.number(), reader.string()) {
             (packed::CODE, data) => Code::from_packed(vm, data, self.filename.get()).into_py(vm),
             (packed::TEXT, text) => text_constant(vm, text),
             (_, mut data) => marshal::read(&Objects { vm, intern_names: true }, &mut data),
         })?;
         let (code, local_kinds, line_table, exception_table) = (code?, local_kinds?, line_table?, exception_table?);
-        let body = CodeBody { code, constants, names: names?, local_names: local_names?, local_kinds, line_table, exception_table, stack_size };
+        let body = CodeBody {
+            code,
+            constants,
+            names: names?,
+            local_names: local_names?,
+            local_kinds,
+            line_table,
+            exception_table,
+            stack_size,
+        };
         Ok(self.body.get_or_init(|| body))
     }
 }

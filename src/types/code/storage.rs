@@ -2,8 +2,8 @@
 
 use super::CODE;
 use crate::bytecode::CodeFlags;
-use crate::bytecode::packed::Reader;
 use crate::bytecode::LocalKind;
+use crate::bytecode::packed::Reader;
 use crate::object::prelude::*;
 use core::cell::OnceCell;
 
@@ -53,19 +53,22 @@ pub struct CodeHeader {
 impl CodeHeader {
     pub(super) fn allocate(self, vm: &Vm, packed: Reader<'static>, body: Option<CodeBody>) -> PyResult<Ref<Code>> {
         let [arg_count, positional_only_count, keyword_only_count] = self.counts;
-        Code::alloc(vm, CodeData {
-            compiled: Plain(Default::default()),
-            name: Plain(self.name),
-            qualname: Plain(self.qualname),
-            filename: Plain(Field::new(self.filename)),
-            first_line: self.first_line,
-            flags: Plain(self.flags),
-            arg_count,
-            positional_only_count,
-            keyword_only_count,
-            body: Plain(body.map_or_else(OnceCell::new, OnceCell::from)),
-            packed: Plain(packed),
-        })
+        Code::alloc(
+            vm,
+            CodeData {
+                compiled: Plain(Default::default()),
+                name: Plain(self.name),
+                qualname: Plain(self.qualname),
+                filename: Plain(Field::new(self.filename)),
+                first_line: self.first_line,
+                flags: Plain(self.flags),
+                arg_count,
+                positional_only_count,
+                keyword_only_count,
+                body: Plain(body.map_or_else(OnceCell::new, OnceCell::from)),
+                packed: Plain(packed),
+            },
+        )
     }
 }
 

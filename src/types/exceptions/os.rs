@@ -36,6 +36,14 @@ impl Vm {
         self.os_error_on(errno, &Value::NONE, &Value::NONE)
     }
 
+    /// Raises `class(number, message)`.
+    #[cold]
+    pub fn errno_error(&self, class: &Type, errno: Errno) -> Raised {
+        let message = Str::new(self, &describe(errno.into_raw()));
+        message
+            .map_or_else(|raised| raised, |message| self.raise_new(class, &[errno.into_raw().into(), message.into()]))
+    }
+
     /// `os_error` with the names of the files concerned, either of which may be `None`.
     #[cold]
     pub fn os_error_on(&self, errno: Errno, filename: &Value, filename2: &Value) -> Raised {
