@@ -358,7 +358,7 @@ impl Type {
 
     /// Whether one of its own members is this built-in.
     pub fn defines(&self, def: &NativeDef) -> bool {
-        self.spec.is_some_and(|spec| spec.members.iter().any(|list| list.as_ptr_range().contains(&(def as *const _))))
+        self.spec.is_some_and(|spec| spec.members.iter().any(|list| list.iter().any(|own| own.is(def))))
     }
 
     /// The first result of `find` over the classes of the MRO.
