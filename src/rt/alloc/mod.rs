@@ -150,29 +150,61 @@ fn retry_with_reserve(attempt: &dyn Fn() -> *mut u8) -> *mut u8 {
     block
 }
 
-/// The allocator behind `Box` and `Vec`. It refuses alignments above 16.
+/// The allocator behind `Box` and `Vec`. A block that needs more than 16-byte alignment, as AVX2 state does, lies
+/// inside a larger one, whose address precedes it.
 pub struct Global;
 
-// SAFETY: blocks are distinct, at least as large as asked for, and aligned to `ALIGNMENT`.
+// SAFETY: blocks are distinct, and at least as large and as aligned as asked for.
 unsafe impl GlobalAlloc for Global {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.align() > ALIGNMENT { null_mut() } else { with_reserve(|| allocate(layout.size())) }
+        if layout.align() <= ALIGNMENT {
+            return with_reserve(|| allocate(layout.size()));
+        }
+        let outer = with_reserve(|| allocate(layout.size() + layout.align()));
+        if outer.is_null() {
+            return outer;
+        }
+        // SAFETY: the offset is between 16 and the alignment, so the address and the block both fit.
+        unsafe {
+            let block = outer.add(layout.align() - outer.addr() % layout.align());
+            *block.cast::<*mut u8>().sub(1) = outer;
+            block
+        }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        if layout.align() > ALIGNMENT { null_mut() } else { with_reserve(|| allocate_zeroed(layout.size())) }
+        if layout.align() <= ALIGNMENT {
+            return with_reserve(|| allocate_zeroed(layout.size()));
+        }
+        // SAFETY: a block that is not null has that size.
+        unsafe { core::ptr::NonNull::new(self.alloc(layout)).inspect(|block| block.write_bytes(0, layout.size())) }.map_or(null_mut(), |block| block.as_ptr())
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller passes the layout that the block was allocated with.
-        unsafe { free(block, layout.size()) }
+        unsafe {
+            match layout.align() {
+                ..=ALIGNMENT => free(block, layout.size()),
+                align => free(*block.cast::<*mut u8>().sub(1), layout.size() + align),
+            }
+        }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         // SAFETY: as for `dealloc`, and a failed attempt leaves the block alone.
-        with_reserve(|| unsafe { reallocate(block, layout.size(), new_size) })
+        unsafe {
+            if layout.align() <= ALIGNMENT {
+                return with_reserve(|| reallocate(block, layout.size(), new_size));
+            }
+            let new = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+            if !new.is_null() {
+                new.copy_from_nonoverlapping(block, new_size.min(layout.size()));
+                self.dealloc(block, layout);
+            }
+            new
+        }
     }
 }
 
