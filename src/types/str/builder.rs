@@ -112,10 +112,9 @@ impl StrBuilder {
         if self.exhausted { Err(vm.memory_error()) } else { Ok(&self.text) }
     }
 
-    /// Drops what follows a byte offset.
-    pub fn truncate(&mut self, offset: usize) {
-        self.len -= count_code_points(&self.text[offset..]);
-        self.text.truncate(offset);
+    pub fn clear(&mut self) {
+        self.len = 0;
+        self.text.clear();
     }
 
     pub fn finish(&self, vm: &Vm) -> PyResult<Ref<Str>> {

@@ -1,0 +1,18 @@
+//! The instructions of the pickle machine, as `pickletools` documents them.
+
+macro_rules! opcodes {
+    ($($name:ident $byte:literal)*) => { $(pub const $name: u8 = $byte;)* };
+}
+
+opcodes! {
+    MARK b'(' STOP b'.' POP b'0' POP_MARK b'1' DUP b'2' TEXT_FLOAT b'F' TEXT_INT b'I' BININT b'J' BININT1 b'K' LONG b'L'
+    BININT2 b'M' NONE b'N' PERSID b'P' BINPERSID b'Q' REDUCE b'R' STRING b'S' BINSTRING b'T' SHORT_BINSTRING b'U'
+    UNICODE b'V' BINUNICODE b'X' APPEND b'a' BUILD b'b' GLOBAL b'c' MAKE_DICT b'd' EMPTY_DICT b'}' APPENDS b'e' GET b'g'
+    BINGET b'h' INST b'i' LONG_BINGET b'j' MAKE_LIST b'l' EMPTY_LIST b']' OBJ b'o' PUT b'p' BINPUT b'q' LONG_BINPUT b'r'
+    SETITEM b's' MAKE_TUPLE b't' EMPTY_TUPLE b')' SETITEMS b'u' BINFLOAT b'G' BINBYTES b'B' SHORT_BINBYTES b'C'
+    PROTO 0x80 NEWOBJ 0x81 EXT1 0x82 EXT2 0x83 EXT4 0x84 TUPLE1 0x85 TUPLE3 0x87 NEWTRUE 0x88 NEWFALSE 0x89 LONG1 0x8a
+    LONG4 0x8b SHORT_BINUNICODE 0x8c BINUNICODE8 0x8d BINBYTES8 0x8e EMPTY_SET 0x8f ADDITEMS 0x90 MAKE_FROZENSET 0x91
+    NEWOBJ_EX 0x92 STACK_GLOBAL 0x93 MEMOIZE 0x94 FRAME 0x95 BYTEARRAY8 0x96 NEXT_BUFFER 0x97 READONLY_BUFFER 0x98
+}
+
+pub const HIGHEST_PROTOCOL: u8 = 5;
