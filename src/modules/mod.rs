@@ -1,5 +1,7 @@
 //! Native modules.
 
+pub mod pickle;
+pub mod csv;
 mod abc;
 pub mod array;
 pub mod binascii;
@@ -64,6 +66,8 @@ use crate::object::ModuleDef;
 /// Every native module.
 #[rustfmt::skip]
 pub static NATIVE_MODULES: &[&ModuleDef] = &[
+    &pickle::DEF,
+    &csv::DEF,
     &abc::DEF,
     &gc::DEF,
     &weakref::DEF,
