@@ -39,9 +39,10 @@ impl Memo {
     /// Gives back what had the number before, to be dropped once the memo is no longer borrowed.
     #[inline]
     pub fn put(&mut self, vm: &Vm, number: usize, value: Value) -> PyResult<Option<Value>> {
+        let is_next = number == self.dense.len() && self.sparse.is_empty();
         match self.dense.get_mut(number) {
             Some(slot) => Ok(Some(core::mem::replace(slot, value))),
-            None if number == self.dense.len() && self.sparse.is_empty() => self.dense.try_push(vm, value).map(|()| None),
+            None if is_next => self.dense.try_push(vm, value).map(|()| None),
             None => Ok(self.sparse.insert(number, value)),
         }
     }
