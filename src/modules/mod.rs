@@ -1,5 +1,6 @@
 //! Native modules.
 
+pub mod datetime;
 pub mod pickle;
 pub mod csv;
 mod abc;
@@ -66,6 +67,7 @@ use crate::object::ModuleDef;
 /// Every native module.
 #[rustfmt::skip]
 pub static NATIVE_MODULES: &[&ModuleDef] = &[
+    &datetime::DEF,
     &pickle::DEF,
     &csv::DEF,
     &abc::DEF,

@@ -77,9 +77,9 @@ fn parse_timestamp(vm: &Vm, timestamp: &Value) -> PyResult<(i64, i64)> {
     Ok((whole_seconds(vm, &trunc(x).into())? + micros.div_euclid(SECOND), micros.rem_euclid(SECOND)))
 }
 
-fn now(vm: &Vm) -> PyResult<(i64, i64)> {
-    let micros = vm.to_isize(&vm.call(&vm.import_attribute("time", "time_ns")?, &[])?)? as i64 / 1000;
-    Ok((micros.div_euclid(SECOND), micros.rem_euclid(SECOND)))
+fn now() -> (i64, i64) {
+    let micros = crate::rt::clock::realtime() / 1000;
+    (micros.div_euclid(SECOND), micros.rem_euclid(SECOND))
 }
 
 fn deprecated(vm: &Vm, method: &str, replacement: &str) -> PyResult<()> {
@@ -195,7 +195,7 @@ methods! { impl DateTime as METHODS:
     #[classmethod]
     #[signature = "($type, /, tz=None)"]
     fn py_now(cls: &Type, vm: &Vm, zone: Option<Value>) -> PyResult {
-        DateTime::at(vm, cls, now(vm)?, zone)
+        DateTime::at(vm, cls, now(), zone)
     }
 
     /// Return the present moment in UTC, with no zone.
@@ -203,7 +203,7 @@ methods! { impl DateTime as METHODS:
     #[signature = "($type, /)"]
     fn utcnow(cls: &Type, vm: &Vm) -> PyResult {
         deprecated(vm, "utcnow", "now(")?;
-        DateTime::showing(vm, cls, now(vm)?, false, Value::NONE)
+        DateTime::showing(vm, cls, now(), false, Value::NONE)
     }
 
     /// Return the moment of a POSIX timestamp, in a zone or in local time.

@@ -6,7 +6,7 @@ use super::{PICKLE_BUFFER, PickleBuffer, cannot_dump};
 use crate::object::prelude::*;
 use crate::types::bytearray::{BYTEARRAY, ByteArray};
 use crate::types::sequence::Items;
-use crate::types::set::{, SET};
+use crate::types::set::{FROZEN_SET, SET};
 use crate::types::str::StrBuilder;
 
 const BATCH: usize = 1000;
@@ -200,7 +200,7 @@ impl Dumper<'_> {
             self.save_batches(list.walk().map(|item| Ok([item])), Some(list.len()), [APPEND, APPENDS])
         } else if let Some(tuple) = object.exact::<Tuple>() {
             self.save_tuple(tuple)
-        } else if class.is(&SET) || class.is(&) {
+        } else if class.is(&SET) || class.is(&FROZEN_SET) {
             self.save_set(object)
         } else if class.is(&BYTES) || class.is(&BYTEARRAY) {
             self.save_binary(object, &vm.buffer(object)?, object.downcast::<ByteArray>().is_some())
@@ -324,7 +324,7 @@ impl Dumper<'_> {
         if self.protocol < 4 {
             return self.save_recipe(&(set.class(), (items,)).into_py(vm)?, set);
         }
-        if set.is_exactly(&) {
+        if set.is_exactly(&FROZEN_SET) {
             self.write(&[MARK])?;
             items.iter().try_for_each(|item| self.save(item))?;
             return self.finish_immutable(set, MAKE_FROZENSET, &[POP_MARK]);
