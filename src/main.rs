@@ -44,11 +44,17 @@ const SIZE_PREFIX: usize = 16;
 #[unsafe(no_mangle)]
 extern "C" fn malloc(size: usize) -> *mut u8 {
     // SAFETY: reallocating null only allocates.
-    unsafe { realloc(core::ptr::null_mut(), size) }
+    unsafe { resize(core::ptr::null_mut(), size) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
+    // SAFETY: GMP passes only its own blocks.
+    unsafe { resize(block, size) }
+}
+
+/// Kept apart from `realloc`, whose call with a null block LLVM would turn back into a call to `malloc`.
+unsafe fn resize(block: *mut u8, size: usize) -> *mut u8 {
     let size = size.saturating_add(SIZE_PREFIX);
     // SAFETY: a block that is not null came from here, so its size precedes it.
     unsafe {

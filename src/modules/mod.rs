@@ -1,19 +1,19 @@
 //! Native modules.
 
-pub mod datetime;
-pub mod pickle;
-pub mod csv;
 mod abc;
 pub mod array;
 pub mod binascii;
 pub mod cmath;
 pub mod codecs;
 mod compression;
+pub mod csv;
+pub mod datetime;
 mod digests;
 pub mod frames;
 pub mod gc;
 pub mod json;
 pub mod math;
+pub mod pickle;
 pub mod random;
 pub mod sre;
 pub mod string;

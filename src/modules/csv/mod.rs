@@ -66,14 +66,26 @@ native_type! {
     static DIALECT: Dialect = "_csv.Dialect" { flags: BASE, members: [Dialect::METHODS], }
 }
 
-fn character(vm: &Vm, name: &str, value: Option<&Value>, default: Option<char>, may_be_none: bool) -> PyResult<Option<u32>> {
+fn character(
+    vm: &Vm,
+    name: &str,
+    value: Option<&Value>,
+    default: Option<char>,
+    may_be_none: bool,
+) -> PyResult<Option<u32>> {
     match value.map(|value| (value, value.as_character())) {
         None => Ok(default.map(u32::from)),
         Some((_, Some(code))) => Ok(Some(code)),
         Some((value, _)) if value.is_none() && may_be_none => Ok(None),
         Some((value, _)) if value.is_a(&STR) => raise!(vm, TypeError, "\"{name}\" must be a 1-character string"),
         Some((value, _)) => {
-            raise!(vm, TypeError, "\"{name}\" must be string{}, not {}", if may_be_none { " or None" } else { "" }, value.type_name())
+            raise!(
+                vm,
+                TypeError,
+                "\"{name}\" must be string{}, not {}",
+                if may_be_none { " or None" } else { "" },
+                value.type_name()
+            )
         }
     }
 }

@@ -24,7 +24,9 @@ enum State {
     Quoted,
     /// Just after a quote inside quotes, which may be the closing one.
     AfterQuote,
-    Escaped { in_quotes: bool },
+    Escaped {
+        in_quotes: bool,
+    },
     RowEnd,
 }
 
@@ -43,8 +45,10 @@ impl Row<'_> {
         if text.len() as isize > FIELD_LIMIT.get().max(0) {
             return fail(vm, &format!("field larger than field limit ({})", FIELD_LIMIT.get()));
         }
-        let is_number = !core::mem::take(&mut self.was_quoted) && !text.is_empty() && *self.dialect.quoting == Quoting::NonNumeric;
-        self.fields.try_push(vm, if is_number { vm.convert_to_float(&text.as_value())?.into() } else { text.into() })?;
+        let is_number =
+            !core::mem::take(&mut self.was_quoted) && !text.is_empty() && *self.dialect.quoting == Quoting::NonNumeric;
+        self.fields
+            .try_push(vm, if is_number { vm.convert_to_float(&text.as_value())?.into() } else { text.into() })?;
         self.field.clear();
         Ok(next)
     }
@@ -61,7 +65,10 @@ impl Row<'_> {
         let (is_quote, is_escape) = (Some(code) == dialect.active_quote(), Some(code) == dialect.escape);
         match self.state {
             RowStart | RowEnd if is_break => Ok(RowEnd),
-            RowEnd => fail(self.vm, "new-line character seen in unquoted field - do you need to open the file with newline=''?"),
+            RowEnd => fail(
+                self.vm,
+                "new-line character seen in unquoted field - do you need to open the file with newline=''?",
+            ),
             Escaped { in_quotes: true } => self.keep(code, Quoted),
             Escaped { .. } => self.keep(code, if is_break { Continued } else { Bare }),
             Quoted if is_escape => Ok(Escaped { in_quotes: true }),
@@ -77,7 +84,8 @@ impl Row<'_> {
             RowStart | FieldStart if code == 32 && dialect.skips_spaces => Ok(FieldStart),
             _ if code == dialect.delimiter => self.end_field(FieldStart),
             AfterQuote if dialect.is_strict => {
-                let [delimiter, quote] = [dialect.delimiter, dialect.quote.unwrap_or(0)].map(|code| char::from_u32(code).unwrap_or('?'));
+                let [delimiter, quote] =
+                    [dialect.delimiter, dialect.quote.unwrap_or(0)].map(|code| char::from_u32(code).unwrap_or('?'));
                 fail(self.vm, &format!("'{delimiter}' expected after '{quote}'"))
             }
             state => self.keep(code, if state == Continued { Continued } else { Bare }),
@@ -87,12 +95,16 @@ impl Row<'_> {
     /// Takes a line, and says whether it ended the row.
     fn line(&mut self, line: &Str) -> PyResult<bool> {
         let (dialect, mut rest) = (self.dialect, line.code_points());
-        let special = [Some(dialect.delimiter), dialect.quote, dialect.escape].map(|code| code.map_or(0, |code| code.min(0xff) as u8));
+        let special = [Some(dialect.delimiter), dialect.quote, dialect.escape]
+            .map(|code| code.map_or(0, |code| code.min(0xff) as u8));
         while let Some(code) = rest.next() {
             self.state = self.character(code)?;
             if matches!(self.state, State::Bare | State::Quoted) {
-                let is_plain = |&&byte: &&u8| (14..0x80).contains(&byte) && byte != special[0] && byte != special[1] && byte != special[2];
-                self.field.push_ascii(rest.0.split_off(..rest.0.iter().take_while(is_plain).count()).unwrap_or_default());
+                let is_plain = |&&byte: &&u8| {
+                    (14..0x80).contains(&byte) && byte != special[0] && byte != special[1] && byte != special[2]
+                };
+                self.field
+                    .push_ascii(rest.0.split_off(..rest.0.iter().take_while(is_plain).count()).unwrap_or_default());
             }
         }
         self.state = match self.state {
@@ -124,7 +136,10 @@ impl Reader {
             };
             let Some(line) = line.downcast::<Str>() else {
                 let found = line.type_name();
-                return fail(vm, &format!("iterator should return strings, not {found} (the file should be opened in text mode)"));
+                return fail(
+                    vm,
+                    &format!("iterator should return strings, not {found} (the file should be opened in text mode)"),
+                );
             };
             self.line_number.update(|number| number + 1);
             if row.line(line)? {

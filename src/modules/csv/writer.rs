@@ -22,7 +22,8 @@ impl Dialect {
 
     /// Whether a special character is escaped, where otherwise the field would be quoted.
     fn escapes(&self, code: u32) -> bool {
-        *self.quoting == Quoting::None || if Some(code) == self.quote { !self.doubles_quotes } else { Some(code) == self.escape }
+        *self.quoting == Quoting::None
+            || if Some(code) == self.quote { !self.doubles_quotes } else { Some(code) == self.escape }
     }
 
     fn write_field(&self, vm: &Vm, out: &mut StrBuilder, text: &Str, must_quote: bool) -> PyResult<()> {

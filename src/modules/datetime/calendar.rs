@@ -33,7 +33,9 @@ pub fn push_digits<const N: usize>(out: &mut StrBuilder, before: &str, n: i32) {
 }
 
 fn take_digits(text: &mut &[u8], count: usize) -> Option<i32> {
-    text.split_off(..count)?.iter().try_fold(0, |n, &digit| digit.is_ascii_digit().then(|| n * 10 + i32::from(digit - b'0')))
+    text.split_off(..count)?
+        .iter()
+        .try_fold(0, |n, &digit| digit.is_ascii_digit().then(|| n * 10 + i32::from(digit - b'0')))
 }
 
 fn take(text: &mut &[u8], byte: u8) -> bool {
@@ -77,7 +79,8 @@ impl Day {
 
     pub fn from_iso_week(year: i32, week: i32, weekday: i32) -> Option<Day> {
         let fourth = Day { year, month: 1, day: 4 };
-        let day = Day::from_ordinal(fourth.ordinal() - fourth.weekday() + 7 * (i64::from(week) - 1) + i64::from(weekday) - 1);
+        let day =
+            Day::from_ordinal(fourth.ordinal() - fourth.weekday() + 7 * (i64::from(week) - 1) + i64::from(weekday) - 1);
         ((1..=53).contains(&week) && day.iso_week() == (year, week.into())).then_some(day)
     }
 
@@ -107,7 +110,8 @@ impl Day {
 impl Clock {
     /// Since midnight.
     pub fn micros(self) -> i64 {
-        ((i64::from(self.hour) * 60 + i64::from(self.minute)) * 60 + i64::from(self.second)) * SECOND + i64::from(self.microsecond)
+        ((i64::from(self.hour) * 60 + i64::from(self.minute)) * 60 + i64::from(self.second)) * SECOND
+            + i64::from(self.microsecond)
     }
 
     pub fn from_micros(micros: i64) -> Clock {

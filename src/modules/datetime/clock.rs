@@ -46,7 +46,13 @@ impl<'a> Receiver<'a> for Zoned<'a> {
         if let Some(this) = object.downcast::<DateTime>() {
             return Ok(Zoned { object, clock: *this.clock, local: this.local(), zone: &this.zone, moment: object });
         }
-        <&Time>::receive(vm, object).map(|this| Zoned { object, clock: *this.clock, local: this.clock.micros(), zone: &this.zone, moment: &NONE })
+        <&Time>::receive(vm, object).map(|this| Zoned {
+            object,
+            clock: *this.clock,
+            local: this.clock.micros(),
+            zone: &this.zone,
+            moment: &NONE,
+        })
     }
 }
 
@@ -58,13 +64,16 @@ impl Zoned<'_> {
     /// How much later than another it is, unless only one of them is aware.
     pub fn since(self, vm: &Vm, other: Zoned) -> PyResult<Option<i64>> {
         let (own, theirs) = if self.zone.is(other.zone) { (None, None) } else { (self.offset(vm)?, other.offset(vm)?) };
-        Ok((own.is_some() == theirs.is_some()).then(|| self.local - own.unwrap_or(0) - other.local + theirs.unwrap_or(0)))
+        Ok((own.is_some() == theirs.is_some())
+            .then(|| self.local - own.unwrap_or(0) - other.local + theirs.unwrap_or(0)))
     }
 
     /// The answer to a comparison, given what `since` said.
     pub fn verdict(vm: &Vm, gap: Option<i64>, op: CompareOp, kind: &str) -> PyResult {
         match (gap, op) {
-            (None, CompareOp::Eq | CompareOp::Ne) | (Some(_), _) => Ok(op.holds(gap.map_or(Ordering::Less, |gap| gap.cmp(&0))).into()),
+            (None, CompareOp::Eq | CompareOp::Ne) | (Some(_), _) => {
+                Ok(op.holds(gap.map_or(Ordering::Less, |gap| gap.cmp(&0))).into())
+            }
             (None, _) => raise!(vm, TypeError, "can't compare offset-naive and offset-aware {kind}"),
         }
     }
@@ -81,7 +90,12 @@ impl Zoned<'_> {
 
     pub fn finish_isoformat(self, vm: &Vm, mut out: StrBuilder, detail: Option<&str>) -> PyResult<Ref<Str>> {
         let levels = ["hours", "minutes", "seconds", "milliseconds", "microseconds"];
-        let level = |name| levels.iter().position(|&level| level == name).ok_or_else(|| error!(vm, ValueError, "Unknown timespec value"));
+        let level = |name| {
+            levels
+                .iter()
+                .position(|&level| level == name)
+                .ok_or_else(|| error!(vm, ValueError, "Unknown timespec value"))
+        };
         self.clock.write(&mut out, ":", detail.filter(|&name| name != "auto").map(level).transpose()?);
         self.offset(vm)?.into_iter().for_each(|offset| write_offset(&mut out, offset, ":"));
         out.finish(vm)
@@ -90,7 +104,12 @@ impl Zoned<'_> {
 
 impl Clock {
     pub fn checked(self, vm: &Vm) -> PyResult<Clock> {
-        let limits = [("hour", self.hour, 23), ("minute", self.minute, 59), ("second", self.second, 59), ("microsecond", self.microsecond, 999_999)];
+        let limits = [
+            ("hour", self.hour, 23),
+            ("minute", self.minute, 59),
+            ("second", self.second, 59),
+            ("microsecond", self.microsecond, 999_999),
+        ];
         match limits.into_iter().find(|&(_, field, max)| !(0..=max).contains(&field)) {
             Some((name, _, max)) => raise!(vm, ValueError, "{name} must be in 0..{max}"),
             None if self.fold & !1 != 0 => raise!(vm, ValueError, "fold must be either 0 or 1"),
@@ -110,7 +129,13 @@ impl Clock {
 
     pub fn from_state(state: &[u8], fold: u8) -> Clock {
         let microsecond = i32::from_be_bytes([0, state[3], state[4], state[5]]);
-        Clock { hour: (state[0] & 0x7f).into(), minute: state[1].into(), second: state[2].into(), microsecond, fold: fold.into() }
+        Clock {
+            hour: (state[0] & 0x7f).into(),
+            minute: state[1].into(),
+            second: state[2].into(),
+            microsecond,
+            fold: fold.into(),
+        }
     }
 
     /// `class(*leading, hour, minute, second, microsecond, zone, fold=fold)`.
@@ -134,10 +159,13 @@ pub fn strftime(vm: &Vm, pattern: &Str, day: Day, clock: Clock, zone: &Value, mo
     let (mut out, mut rest) = (StrBuilder::new(), pattern.as_bytes());
     while let Some(at) = memchr::memchr(b'%', rest) {
         out.push_text(&rest[..at]);
-        let size = if rest[at..].starts_with(b"%:z") { 3 } else { 1 + usize::from(matches!(rest.get(at + 1), Some(..0x80))) };
+        let size =
+            if rest[at..].starts_with(b"%:z") { 3 } else { 1 + usize::from(matches!(rest.get(at + 1), Some(..0x80))) };
         match &rest[at..][..size] {
             b"%f" => push_digits::<6>(&mut out, "", clock.microsecond),
-            b"%z" | b"%:z" => zone::offset(vm, zone, moment)?.into_iter().for_each(|offset| write_offset(&mut out, offset, &":"[..size - 2])),
+            b"%z" | b"%:z" => zone::offset(vm, zone, moment)?
+                .into_iter()
+                .for_each(|offset| write_offset(&mut out, offset, &":"[..size - 2])),
             b"%Z" => {
                 for code in zone::name(vm, zone, moment)?.downcast::<Str>().into_iter().flat_map(Str::code_points) {
                     out.push_repeated(code, 1 + usize::from(code == b'%'.into()));
@@ -157,7 +185,8 @@ impl Time {
     }
 
     fn build(vm: &Vm, class: &Type, clock: Clock, zone: Value) -> PyResult {
-        Time::alloc_as(vm, class, TimeData { clock: Plain(clock.checked(vm)?), zone: zone::checked(vm, zone)? }).into_py(vm)
+        Time::alloc_as(vm, class, TimeData { clock: Plain(clock.checked(vm)?), zone: zone::checked(vm, zone)? })
+            .into_py(vm)
     }
 
     fn compare(this: Zoned, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {

@@ -32,8 +32,11 @@ native_type! {
     }
 }
 
-static ISO_DATE: StructSequence =
-    StructSequence::new("datetime.IsoCalendarDate", "A date by its ISO year, week and weekday.", &["year", "week", "weekday"]);
+static ISO_DATE: StructSequence = StructSequence::new(
+    "datetime.IsoCalendarDate",
+    "A date by its ISO year, week and weekday.",
+    &["year", "week", "weekday"],
+);
 
 /// A date that is not a datetime.
 fn plain(value: &Value) -> Option<&Date> {
@@ -58,7 +61,9 @@ impl Day {
         match self {
             Day { year: ..=0 | 10_000.., .. } => raise!(vm, ValueError, "year {} is out of range", self.year),
             Day { month: ..=0 | 13.., .. } => raise!(vm, ValueError, "month must be in 1..12"),
-            _ if !(1..=self.days_in_month()).contains(&self.day) => raise!(vm, ValueError, "day is out of range for month"),
+            _ if !(1..=self.days_in_month()).contains(&self.day) => {
+                raise!(vm, ValueError, "day is out of range for month")
+            }
             _ => Ok(self),
         }
     }
@@ -80,11 +85,16 @@ impl Day {
     }
 
     pub fn from_state(state: &[u8]) -> Day {
-        Day { year: i32::from(state[0]) << 8 | i32::from(state[1]), month: (state[2] & 0x7f).into(), day: state[3].into() }
+        Day {
+            year: i32::from(state[0]) << 8 | i32::from(state[1]),
+            month: (state[2] & 0x7f).into(),
+            day: state[3].into(),
+        }
     }
 
     pub fn civil(self, clock: Clock, is_summer: i64) -> Civil {
-        let [year, month, day, hour, minute, second] = [self.year, self.month, self.day, clock.hour, clock.minute, clock.second].map(i64::from);
+        let [year, month, day, hour, minute, second] =
+            [self.year, self.month, self.day, clock.hour, clock.minute, clock.second].map(i64::from);
         let (weekday, day_of_year) = (self.weekday(), self.day_of_year());
         Civil { year, month, day, hour, minute, second, weekday, day_of_year, is_summer, zone: None, offset: 0 }
     }

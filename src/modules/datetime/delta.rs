@@ -58,19 +58,40 @@ fn floor_divide(vm: &Vm, a: &Value, b: &Value) -> PyResult {
 }
 
 fn true_divide(vm: &Vm, a: &Value, b: &Value) -> PyResult {
-    if b.is_a(&DELTA) { on_pair(vm, a, b, |a, b| int::true_divide(vm, &a.into(), &b.into())) } else { scale(vm, a, b, true) }
+    if b.is_a(&DELTA) {
+        on_pair(vm, a, b, |a, b| int::true_divide(vm, &a.into(), &b.into()))
+    } else {
+        scale(vm, a, b, true)
+    }
 }
 
 /// Multiplies or divides by a number, exactly, and rounds to the nearest microsecond.
 fn scale(vm: &Vm, delta: &Value, factor: &Value, divides: bool) -> PyResult {
-    let Some(micros) = micros(delta).filter(|_| factor.is_int() || factor.is_a(&FLOAT)) else { return Ok(Value::NOT_IMPLEMENTED) };
-    let ratio = if factor.is_int() { (factor, 1).into_py(vm) } else { vm.call_method(factor, name!("as_integer_ratio"), &[]) }?;
-    let (above, below) = match ratio.downcast::<Tuple>().map(Tuple::items) {
-        Some([above, below]) => if divides { (below, above) } else { (above, below) },
-        Some(_) => return raise!(vm, ValueError, "as_integer_ratio() must return a 2-tuple"),
-        None => return raise!(vm, TypeError, "unexpected return type from as_integer_ratio(): expected tuple, got '{}'", ratio.type_name()),
+    let Some(micros) = micros(delta).filter(|_| factor.is_int() || factor.is_a(&FLOAT)) else {
+        return Ok(Value::NOT_IMPLEMENTED);
     };
-    let (above, below) = (AnyInt::new(vm, &int::multiply(vm, &micros.into(), &vm.index(above)?)?)?, AnyInt::new(vm, below)?);
+    let ratio =
+        if factor.is_int() { (factor, 1).into_py(vm) } else { vm.call_method(factor, name!("as_integer_ratio"), &[]) }?;
+    let (above, below) = match ratio.downcast::<Tuple>().map(Tuple::items) {
+        Some([above, below]) => {
+            if divides {
+                (below, above)
+            } else {
+                (above, below)
+            }
+        }
+        Some(_) => return raise!(vm, ValueError, "as_integer_ratio() must return a 2-tuple"),
+        None => {
+            return raise!(
+                vm,
+                TypeError,
+                "unexpected return type from as_integer_ratio(): expected tuple, got '{}'",
+                ratio.type_name()
+            );
+        }
+    };
+    let (above, below) =
+        (AnyInt::new(vm, &int::multiply(vm, &micros.into(), &vm.index(above)?)?)?, AnyInt::new(vm, below)?);
     let (above, below) = (above.view(), below.view());
     if below.big().is_zero() {
         return raise!(vm, ZeroDivisionError, "integer division or modulo by zero");
@@ -101,9 +122,12 @@ impl Delta {
 
     #[inline]
     fn split(vm: &Vm, micros: i128) -> PyResult<DeltaData> {
-        let days = i64::try_from(micros).map_or_else(|_| micros.div_euclid(DAY.into()), |micros| micros.div_euclid(DAY).into());
+        let days = i64::try_from(micros)
+            .map_or_else(|_| micros.div_euclid(DAY.into()), |micros| micros.div_euclid(DAY).into());
         match i32::try_from(days) {
-            Ok(days) if (-MAX_DAYS..=MAX_DAYS).contains(&days) => Ok(DeltaData { days, rest: (micros - i128::from(days) * i128::from(DAY)) as i64 }),
+            Ok(days) if (-MAX_DAYS..=MAX_DAYS).contains(&days) => {
+                Ok(DeltaData { days, rest: (micros - i128::from(days) * i128::from(DAY)) as i64 })
+            }
             Ok(days) => raise!(vm, OverflowError, "days={days}; must have magnitude <= {MAX_DAYS}"),
             Err(_) => raise!(vm, OverflowError, "Python int too large to convert to C int"),
         }
@@ -121,7 +145,8 @@ impl Delta {
 
     fn describe(&self, _: &Vm) -> String {
         let (Clock { hour, minute, second, microsecond, .. }, days) = (Clock::from_micros(self.rest), self.days);
-        let days = if days == 0 { String::new() } else { format!("{days} day{}, ", if days.abs() == 1 { "" } else { "s" }) };
+        let days =
+            if days == 0 { String::new() } else { format!("{days} day{}, ", if days.abs() == 1 { "" } else { "s" }) };
         let fraction = if microsecond == 0 { String::new() } else { format!(".{microsecond:06}") };
         format!("{days}{hour}:{minute:02}:{second:02}{fraction}")
     }

@@ -24,7 +24,8 @@ pub static DEF: ModuleDef = ModuleDef {
 };
 
 fn init(vm: &Vm, module: &Module) -> PyResult<()> {
-    let (first, last, midnight, latest) = (Day::from_ordinal(1), Day::from_ordinal(MAX_ORDINAL), Clock::default(), Clock::from_micros(DAY - 1));
+    let (first, last, midnight, latest) =
+        (Day::from_ordinal(1), Day::from_ordinal(MAX_ORDINAL), Clock::default(), Clock::from_micros(DAY - 1));
     let (delta, longest) = (|micros: i128| Delta::new(vm, micros).into_py(vm), i128::from(MAX_DAYS) * i128::from(DAY));
     let date = |day| Date::create(vm, &DATE, day);
     let time = |clock| Time::create(vm, &TIME, clock, Value::NONE);
@@ -53,7 +54,11 @@ fn hash_micros(micros: i128) -> i64 {
 }
 
 /// The bytes of a pickled date or time, if the first argument is that and `is_state` agrees.
-fn pickled_state<const N: usize>(vm: &Vm, args: Args, is_state: impl Fn(&[u8; N]) -> bool) -> PyResult<Option<([u8; N], Value)>> {
+fn pickled_state<const N: usize>(
+    vm: &Vm,
+    args: Args,
+    is_state: impl Fn(&[u8; N]) -> bool,
+) -> PyResult<Option<([u8; N], Value)>> {
     let ([state] | [state, _]) = args.values else { return Ok(None) };
     let bytes = match (state.downcast::<Bytes>(), state.downcast::<Str>()) {
         (Some(bytes), _) => bytes.to_ref(),
@@ -62,7 +67,11 @@ fn pickled_state<const N: usize>(vm: &Vm, args: Args, is_state: impl Fn(&[u8; N]
         })?,
         _ => return Ok(None),
     };
-    let (Some(state), zone) = (bytes.as_bytes().try_into().ok().filter(is_state), Value::from(args.values.get(1).cloned())) else { return Ok(None) };
+    let (Some(state), zone) =
+        (bytes.as_bytes().try_into().ok().filter(is_state), Value::from(args.values.get(1).cloned()))
+    else {
+        return Ok(None);
+    };
     if !zone.is_none() && !zone.is_a(&TZINFO) {
         return raise!(vm, TypeError, "bad tzinfo state arg");
     }
@@ -71,11 +80,17 @@ fn pickled_state<const N: usize>(vm: &Vm, args: Args, is_state: impl Fn(&[u8; N]
 
 /// `__format__`, for anything that has `strftime`.
 fn format_by_pattern(this: &Value, vm: &Vm, pattern: &Str) -> PyResult {
-    if pattern.is_empty() { vm.str(this).into_py(vm) } else { vm.call_method(this, name!("strftime"), &[pattern.into()]) }
+    if pattern.is_empty() {
+        vm.str(this).into_py(vm)
+    } else {
+        vm.call_method(this, name!("strftime"), &[pattern.into()])
+    }
 }
 
 fn isoformat_argument<'a>(vm: &Vm, text: &'a Value) -> PyResult<&'a [u8]> {
-    text.downcast::<Str>().map(Str::as_bytes).ok_or_else(|| error!(vm, TypeError, "fromisoformat: argument must be str"))
+    text.downcast::<Str>()
+        .map(Str::as_bytes)
+        .ok_or_else(|| error!(vm, TypeError, "fromisoformat: argument must be str"))
 }
 
 fn invalid_isoformat<T>(vm: &Vm, text: &Value) -> PyResult<T> {

@@ -36,17 +36,20 @@ native_type! {
 const DAY_SECONDS: i64 = DAY / SECOND;
 
 fn add(vm: &Vm, a: &Value, b: &Value) -> PyResult {
-    let pair = a.downcast::<DateTime>().zip(delta::micros(b)).or_else(|| b.downcast::<DateTime>().zip(delta::micros(a)));
+    let pair =
+        a.downcast::<DateTime>().zip(delta::micros(b)).or_else(|| b.downcast::<DateTime>().zip(delta::micros(a)));
     pair.map_or(Ok(Value::NOT_IMPLEMENTED), |(moment, micros)| moment.shifted(vm, micros))
 }
 
 fn subtract(vm: &Vm, a: &Value, b: &Value) -> PyResult {
     match (a.downcast::<DateTime>(), delta::micros(b)) {
         (Some(moment), Some(micros)) => moment.shifted(vm, -micros),
-        (Some(_), _) if b.downcast::<DateTime>().is_some() => match Zoned::receive(vm, a)?.since(vm, Zoned::receive(vm, b)?)? {
-            Some(gap) => Delta::new(vm, gap.into()).into_py(vm),
-            None => raise!(vm, TypeError, "can't subtract offset-naive and offset-aware datetimes"),
-        },
+        (Some(_), _) if b.downcast::<DateTime>().is_some() => {
+            match Zoned::receive(vm, a)?.since(vm, Zoned::receive(vm, b)?)? {
+                Some(gap) => Delta::new(vm, gap.into()).into_py(vm),
+                None => raise!(vm, TypeError, "can't subtract offset-naive and offset-aware datetimes"),
+            }
+        }
         _ => Ok(Value::NOT_IMPLEMENTED),
     }
 }
@@ -117,7 +120,8 @@ impl DateTime {
         if fold == self.clock.fold || self.zone.is_none() {
             return zone::offset(vm, &self.zone, &self.as_value());
         }
-        DateTime::build(vm, self.class(), *self.base.date, Clock { fold, ..*self.clock }, self.zone.clone())?.offset_in_fold(vm, fold)
+        DateTime::build(vm, self.class(), *self.base.date, Clock { fold, ..*self.clock }, self.zone.clone())?
+            .offset_in_fold(vm, fold)
     }
 
     /// Microseconds in UTC since 1970. A naive datetime is taken to be local.
@@ -133,14 +137,20 @@ impl DateTime {
         let is_equality = matches!(op, CompareOp::Eq | CompareOp::Ne);
         let Some(other) = value.downcast::<DateTime>() else {
             return match value.downcast::<Date>() {
-                Some(_) if !is_equality => raise!(vm, TypeError, "can't compare {} to {}", self.class().display_name(), value.type_name()),
+                Some(_) if !is_equality => {
+                    raise!(vm, TypeError, "can't compare {} to {}", self.class().display_name(), value.type_name())
+                }
                 date => Ok(Value::from_equality(date.map(|_| false), op)),
             };
         };
         let gap = Zoned::receive(vm, &self.as_value())?.since(vm, Zoned::receive(vm, value)?)?;
         // Across zones, a time whose offset depends on its fold equals nothing, so that equal times hash alike.
-        let is_ambiguous = |moment: &DateTime| PyResult::Ok(moment.offset_in_fold(vm, 0)? != moment.offset_in_fold(vm, 1)?);
-        let is_void = is_equality && gap == Some(0) && !self.zone.is(&other.zone) && (is_ambiguous(self)? || is_ambiguous(other)?);
+        let is_ambiguous =
+            |moment: &DateTime| PyResult::Ok(moment.offset_in_fold(vm, 0)? != moment.offset_in_fold(vm, 1)?);
+        let is_void = is_equality
+            && gap == Some(0)
+            && !self.zone.is(&other.zone)
+            && (is_ambiguous(self)? || is_ambiguous(other)?);
         Zoned::verdict(vm, gap.filter(|_| !is_void), op, "datetimes")
     }
 
@@ -155,13 +165,18 @@ impl DateTime {
             return raise!(vm, OverflowError, "timestamp out of range for platform time_t");
         }
         let day = Day::from_ordinal(EPOCH + seconds.div_euclid(DAY_SECONDS));
-        let clock = Clock { fold: fold.into(), ..Clock::from_micros(seconds.rem_euclid(DAY_SECONDS) * SECOND + micros) };
+        let clock =
+            Clock { fold: fold.into(), ..Clock::from_micros(seconds.rem_euclid(DAY_SECONDS) * SECOND + micros) };
         DateTime::create(vm, class, day, clock, zone)
     }
 
     fn at(vm: &Vm, class: &Type, (seconds, micros): (i64, i64), zone: Option<Value>) -> PyResult {
         if let Some(zone) = zone.map(|zone| zone::checked(vm, zone)).transpose()? {
-            return vm.call_method(&zone, name!("fromutc"), &[DateTime::showing(vm, class, (seconds, micros), false, zone.clone())?]);
+            return vm.call_method(
+                &zone,
+                name!("fromutc"),
+                &[DateTime::showing(vm, class, (seconds, micros), false, zone.clone())?],
+            );
         }
         let wall = wall_clock(vm, seconds)?;
         DateTime::showing(vm, class, (wall, micros), resolve_local(vm, wall, 0)? != seconds, Value::NONE)

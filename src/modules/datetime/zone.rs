@@ -49,7 +49,9 @@ pub fn ask(vm: &Vm, zone: &Value, method: &Str, moment: &Value) -> PyResult {
     let answer = vm.call_method(zone, method, core::slice::from_ref(moment))?;
     match delta::micros(&answer) {
         Some(micros) if micros.abs() >= DAY.into() => raise!(vm, ValueError, "{WITHIN_A_DAY}."),
-        None if !answer.is_none() => raise!(vm, TypeError, "tzinfo.{method}() must return None or timedelta, not '{}'", answer.type_name()),
+        None if !answer.is_none() => {
+            raise!(vm, TypeError, "tzinfo.{method}() must return None or timedelta, not '{}'", answer.type_name())
+        }
         _ => Ok(answer),
     }
 }
@@ -65,7 +67,10 @@ pub fn offset(vm: &Vm, zone: &Value, moment: &Value) -> PyResult<Option<i64>> {
 }
 
 pub fn name(vm: &Vm, zone: &Value, moment: &Value) -> PyResult {
-    match zone.non_none().map_or(Ok(Value::NONE), |zone| vm.call_method(zone, name!("tzname"), core::slice::from_ref(moment)))? {
+    match zone
+        .non_none()
+        .map_or(Ok(Value::NONE), |zone| vm.call_method(zone, name!("tzname"), core::slice::from_ref(moment)))?
+    {
         name if name.is_none() || name.is_a(&STR) => Ok(name),
         other => raise!(vm, TypeError, "tzinfo.tzname() must return None or a string, not '{}'", other.type_name()),
     }

@@ -49,7 +49,9 @@ impl Memo {
 
     fn to_dict(&self, vm: &Vm, by_identity: bool) -> PyResult<Ref<Dict>> {
         let dict = Dict::new(vm)?;
-        for (number, value) in self.dense.iter().enumerate().chain(self.sparse.iter().map(|(&number, value)| (number, value))) {
+        for (number, value) in
+            self.dense.iter().enumerate().chain(self.sparse.iter().map(|(&number, value)| (number, value)))
+        {
             match by_identity {
                 true => dict.set(vm, &value.id().into(), (number, value).into_py(vm)?)?,
                 false => dict.set(vm, &number.into(), value.clone())?,
@@ -63,7 +65,14 @@ impl Memo {
         if let Some(proxy) = source.downcast::<MemoProxy>() {
             return Ok(proxy.memo.borrow().clone());
         }
-        let refuse = || error!(vm, TypeError, "'memo' attribute must be a {owner}MemoProxy object or dict, not {}", source.type_name());
+        let refuse = || {
+            error!(
+                vm,
+                TypeError,
+                "'memo' attribute must be a {owner}MemoProxy object or dict, not {}",
+                source.type_name()
+            )
+        };
         let mut memo = Memo::default();
         for (key, entry) in source.downcast::<Dict>().ok_or_else(refuse)?.entries() {
             let (number, value) = match entry.downcast::<Tuple>().map(Tuple::items) {
@@ -145,13 +154,21 @@ methods! { impl MemoProxy as METHODS:
 fn hook(vm: &Vm, value: Option<Value>, name: &str) -> PyResult<Option<Value>> {
     match value {
         None => raise!(vm, TypeError, "attribute deletion is not supported"),
-        Some(value) if !vm.is_callable(&value) => raise!(vm, TypeError, "{name} must be a callable taking one argument"),
+        Some(value) if !vm.is_callable(&value) => {
+            raise!(vm, TypeError, "{name} must be a callable taking one argument")
+        }
         value => Ok(value),
     }
 }
 
 impl Pickler {
-    pub fn configure(&self, vm: &Vm, protocol: Option<i64>, fix: Option<bool>, callback: Option<Value>) -> PyResult<()> {
+    pub fn configure(
+        &self,
+        vm: &Vm,
+        protocol: Option<i64>,
+        fix: Option<bool>,
+        callback: Option<Value>,
+    ) -> PyResult<()> {
         self.protocol.set(match protocol.unwrap_or(4) {
             ..0 => HIGHEST_PROTOCOL,
             protocol if protocol <= HIGHEST_PROTOCOL.into() => protocol as u8,
@@ -255,9 +272,17 @@ methods! { impl Pickler as METHODS:
 }
 
 impl Unpickler {
-    pub fn configure(&self, vm: &Vm, fix: Option<bool>, encoding: Option<Name>, errors: Option<Name>, buffers: Option<&Value>) -> PyResult<()> {
+    pub fn configure(
+        &self,
+        vm: &Vm,
+        fix: Option<bool>,
+        encoding: Option<Name>,
+        errors: Option<Name>,
+        buffers: Option<&Value>,
+    ) -> PyResult<()> {
         self.fixes_imports.set(fix != Some(false));
-        self.decoding.set((encoding.map_or("ASCII", |name| name.0).into(), errors.map_or("strict", |name| name.0).into()));
+        self.decoding
+            .set((encoding.map_or("ASCII", |name| name.0).into(), errors.map_or("strict", |name| name.0).into()));
         self.buffers.set(buffers.and_then(Value::non_none).map(|buffers| vm.iter(buffers)).transpose()?);
         Ok(())
     }

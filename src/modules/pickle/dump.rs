@@ -29,7 +29,8 @@ pub struct Dumper<'a> {
 
 /// Pickles an object, and returns whatever has not yet been written to the file.
 pub fn run(vm: &Vm, pickler: &Pickler, object: &Value) -> PyResult<Vec<u8>> {
-    let hook = |name| if pickler.write.is_set() { vm.get_optional_attribute(&pickler.as_value(), name) } else { Ok(None) };
+    let hook =
+        |name| if pickler.write.is_set() { vm.get_optional_attribute(&pickler.as_value(), name) } else { Ok(None) };
     let mut dumper = Dumper {
         vm,
         pickler,
@@ -91,9 +92,15 @@ impl Dumper<'_> {
     /// Bytes after the smallest of three instructions, for lengths of 1, 4 and 8 bytes, that the protocol has.
     #[inline]
     fn counted(&mut self, opcodes: [Option<u8>; 3], bytes: &[u8], what: &str) -> PyResult<()> {
-        let fits = |(opcode, size): (Option<u8>, usize)| opcode.filter(|_| size == 8 || bytes.len() >> (8 * size) == 0).zip(Some(size));
+        let fits = |(opcode, size): (Option<u8>, usize)| {
+            opcode.filter(|_| size == 8 || bytes.len() >> (8 * size) == 0).zip(Some(size))
+        };
         let Some((opcode, size)) = opcodes.into_iter().zip([1, 4, 8]).find_map(fits) else {
-            return raise!(self.vm, OverflowError, "serializing a {what} larger than 4 GiB requires pickle protocol 4 or higher");
+            return raise!(
+                self.vm,
+                OverflowError,
+                "serializing a {what} larger than 4 GiB requires pickle protocol 4 or higher"
+            );
         };
         if bytes.len() < FRAME_TARGET {
             self.numbered(opcode, bytes.len() as u64, size)?;
@@ -135,7 +142,11 @@ impl Dumper<'_> {
         memo.numbers.insert(object.id(), number);
         let _old = memo.put(self.vm, number, object.clone())?;
         drop(memo);
-        if self.protocol >= 4 { self.write(&[MEMOIZE]) } else { self.memo_instruction([PUT, BINPUT, LONG_BINPUT], number) }
+        if self.protocol >= 4 {
+            self.write(&[MEMOIZE])
+        } else {
+            self.memo_instruction([PUT, BINPUT, LONG_BINPUT], number)
+        }
     }
 
     pub fn save(&mut self, object: &Value) -> PyResult<()> {
@@ -182,7 +193,13 @@ impl Dumper<'_> {
             return self.save_compound(object);
         }
         if self.open.contains(&object.id()) {
-            return raise!(vm, ValueError, "fast mode: can't pickle cyclic objects including object type {} at {:#x}", object.type_name(), object.id());
+            return raise!(
+                vm,
+                ValueError,
+                "fast mode: can't pickle cyclic objects including object type {} at {:#x}",
+                object.type_name(),
+                object.id()
+            );
         }
         self.open.push(object.id());
         self.save_compound(object).map(|()| _ = self.open.pop())
@@ -194,7 +211,11 @@ impl Dumper<'_> {
             self.start_container(object, EMPTY_DICT, MAKE_DICT)?;
             let len = dict.len();
             self.save_batches(dict.entries().map(|pair| Ok([pair.0, pair.1])), Some(len), [SETITEM, SETITEMS])?;
-            if dict.len() == len { Ok(()) } else { raise!(vm, RuntimeError, "dictionary changed size during iteration") }
+            if dict.len() == len {
+                Ok(())
+            } else {
+                raise!(vm, RuntimeError, "dictionary changed size during iteration")
+            }
         } else if let Some(list) = object.exact::<List>() {
             self.start_container(object, EMPTY_LIST, MAKE_LIST)?;
             self.save_batches(list.walk().map(|item| Ok([item])), Some(list.len()), [APPEND, APPENDS])
@@ -217,10 +238,16 @@ impl Dumper<'_> {
     }
 
     /// Adds items, or keys with their values, to the container on the stack. `len` is that of a built-in one.
-    pub fn save_batches<const N: usize>(&mut self, items: impl Iterator<Item = PyResult<[Value; N]>>, len: Option<usize>, [one, many]: [u8; 2]) -> PyResult<()> {
+    pub fn save_batches<const N: usize>(
+        &mut self,
+        items: impl Iterator<Item = PyResult<[Value; N]>>,
+        len: Option<usize>,
+        [one, many]: [u8; 2],
+    ) -> PyResult<()> {
         let (mut items, mut count) = (items.peekable(), 0);
         while let Some(item) = items.next().transpose()? {
-            let is_alone = self.protocol == 0 || count % BATCH == 0 && len.map_or_else(|| items.peek().is_none(), |len| len == 1);
+            let is_alone =
+                self.protocol == 0 || count % BATCH == 0 && len.map_or_else(|| items.peek().is_none(), |len| len == 1);
             if count % BATCH == 0 && !is_alone {
                 self.write(&[MARK])?;
             }
@@ -254,7 +281,11 @@ impl Dumper<'_> {
     fn save_text(&mut self, text: &Str) -> PyResult<()> {
         if self.protocol > 0 {
             let modern = |opcode| (self.protocol >= 4).then_some(opcode);
-            return self.counted([modern(SHORT_BINUNICODE), Some(BINUNICODE), modern(BINUNICODE8)], text.as_bytes(), "string");
+            return self.counted(
+                [modern(SHORT_BINUNICODE), Some(BINUNICODE), modern(BINUNICODE8)],
+                text.as_bytes(),
+                "string",
+            );
         }
         let mut escaped = StrBuilder::new();
         for code in text.code_points() {
@@ -270,14 +301,23 @@ impl Dumper<'_> {
     fn save_binary(&mut self, object: &Value, bytes: &[u8], is_mutable: bool) -> PyResult<()> {
         let (vm, class) = (self.vm, if is_mutable { &BYTEARRAY } else { &BYTES });
         let recipe = match (is_mutable, self.protocol) {
-            (true, 5..) => return self.counted([None, None, Some(BYTEARRAY8)], bytes, "").and_then(|()| self.remember(object)),
+            (true, 5..) => {
+                return self.counted([None, None, Some(BYTEARRAY8)], bytes, "").and_then(|()| self.remember(object));
+            }
             (false, 3..) => {
-                self.counted([Some(SHORT_BINBYTES), Some(BINBYTES), (self.protocol >= 4).then_some(BINBYTES8)], bytes, "bytes object")?;
+                self.counted(
+                    [Some(SHORT_BINBYTES), Some(BINBYTES), (self.protocol >= 4).then_some(BINBYTES8)],
+                    bytes,
+                    "bytes object",
+                )?;
                 return self.remember(object);
             }
             _ if bytes.is_empty() => (class, Tuple::empty()).into_py(vm),
             (true, _) => (class, (bytes,)).into_py(vm),
-            (false, _) => (vm.import_attribute("_codecs", "encode"), (vm.decode(bytes, "latin-1", None), name!("latin1"))).into_py(vm),
+            (false, _) => {
+                (vm.import_attribute("_codecs", "encode"), (vm.decode(bytes, "latin-1", None), name!("latin1")))
+                    .into_py(vm)
+            }
         };
         self.save_recipe(&recipe?, object)
     }
@@ -287,11 +327,21 @@ impl Dumper<'_> {
         if self.protocol < 5 {
             return cannot_dump(vm, "PickleBuffer can only be pickled with protocol >= 5");
         }
-        if object.downcast::<PickleBuffer>().map(|buffer| buffer.view(vm)).transpose()?.is_some_and(|view| !view.geometry.is_contiguous()) {
+        if object
+            .downcast::<PickleBuffer>()
+            .map(|buffer| buffer.view(vm))
+            .transpose()?
+            .is_some_and(|view| !view.geometry.is_contiguous())
+        {
             return cannot_dump(vm, "PickleBuffer can not be pickled when pointing to a non-contiguous buffer");
         }
         let bytes = vm.buffer(object)?;
-        match self.pickler.buffer_callback.get().map_or(Ok(true), |callback| vm.is_true(&vm.call1(&callback, object)?))? {
+        match self
+            .pickler
+            .buffer_callback
+            .get()
+            .map_or(Ok(true), |callback| vm.is_true(&vm.call1(&callback, object)?))?
+        {
             true => self.save_binary(object, &bytes, !bytes.readonly),
             false => self.write(&[NEXT_BUFFER, READONLY_BUFFER][..1 + usize::from(bytes.readonly)]),
         }

@@ -93,14 +93,18 @@ impl<'a> Input<'a> {
     #[inline(always)]
     pub fn counted<const N: usize>(&mut self) -> PyResult<&[u8]> {
         match self.number::<N>()? {
-            count if count > isize::MAX as usize => raise!(self.vm, OverflowError, "length exceeds system's maximum size of {} bytes", isize::MAX),
+            count if count > isize::MAX as usize => {
+                raise!(self.vm, OverflowError, "length exceeds system's maximum size of {} bytes", isize::MAX)
+            }
             count => self.take(count),
         }
     }
 
     /// A line, without its ending.
     pub fn line(&mut self) -> PyResult<&[u8]> {
-        if !self.bytes[self.at..].contains(&b'\n') && let Some(read_line) = self.file.as_ref().map(|file| file.read_line.clone()) {
+        if !self.bytes[self.at..].contains(&b'\n')
+            && let Some(read_line) = self.file.as_ref().map(|file| file.read_line.clone())
+        {
             self.settle()?;
             self.load(&self.vm.call(&read_line, &[])?)?;
         }

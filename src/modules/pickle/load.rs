@@ -54,7 +54,10 @@ impl Machine<'_> {
     fn below(&self, count: usize) -> PyResult<usize> {
         match self.stack.len().checked_sub(count) {
             Some(height) if height >= self.marks.last().copied().unwrap_or(0) => Ok(height),
-            _ => cannot_load(self.vm, if self.marks.is_empty() { "unpickling stack underflow" } else { "unexpected MARK found" }),
+            _ => cannot_load(
+                self.vm,
+                if self.marks.is_empty() { "unpickling stack underflow" } else { "unexpected MARK found" },
+            ),
         }
     }
 
@@ -136,7 +139,9 @@ impl Machine<'_> {
             FRAME => match isize::try_from(self.input.number::<8>()?) {
                 Ok(size) if self.input.has(size as usize)? => {}
                 Ok(_) => return self.input.truncated(),
-                Err(_) => return raise!(vm, OverflowError, "FRAME length exceeds system's maximum of {} bytes", isize::MAX),
+                Err(_) => {
+                    return raise!(vm, OverflowError, "FRAME length exceeds system's maximum of {} bytes", isize::MAX);
+                }
             },
             POP if self.marks.last() == Some(&self.stack.len()) => _ = self.marks.pop(),
             POP => drop(self.pop()?),
@@ -148,8 +153,14 @@ impl Machine<'_> {
             ADDITEMS => {
                 let (items, set) = (self.marked()?, self.top()?);
                 match set.is_a(&SET) {
-                    true => drop(vm.call2(&vm.get_attribute(&SET.as_value(), name!("update"))?, &set, &items.into_py(vm)?)?),
-                    false => items.into_iter().try_for_each(|item| vm.call_method(&set, name!("add"), &[item]).map(drop))?,
+                    true => drop(vm.call2(
+                        &vm.get_attribute(&SET.as_value(), name!("update"))?,
+                        &set,
+                        &items.into_py(vm)?,
+                    )?),
+                    false => {
+                        items.into_iter().try_for_each(|item| vm.call_method(&set, name!("add"), &[item]).map(drop))?
+                    }
                 }
             }
             _ => return self.rare_value(opcode).map(Some),
@@ -163,17 +174,26 @@ impl Machine<'_> {
             DUP => self.top(),
             TEXT_INT => match input.line()? {
                 [b'0', digit @ (b'0' | b'1')] => Ok((*digit == b'1').into()),
-                digits => integer(vm, digits, 10).map_err(|_| error!(vm, ValueError, "could not convert string to int")),
+                digits => {
+                    integer(vm, digits, 10).map_err(|_| error!(vm, ValueError, "could not convert string to int"))
+                }
             },
             LONG => input.line().and_then(|digits| integer(vm, digits.strip_suffix(b"L").unwrap_or(digits), 0)),
             LONG4 | BINSTRING => match usize::try_from(input.number::<4>()? as i32) {
                 Ok(len) if opcode == LONG4 => Big::from_bytes(input.take(len)?, true, true).into_py(vm),
                 Ok(len) => old_string(vm, self.unpickler, input.take(len)?),
-                Err(_) => cannot_load(vm, &format!("{} pickle has negative byte count", if opcode == LONG4 { "LONG" } else { "BINSTRING" })),
+                Err(_) => cannot_load(
+                    vm,
+                    &format!("{} pickle has negative byte count", if opcode == LONG4 { "LONG" } else { "BINSTRING" }),
+                ),
             },
-            TEXT_FLOAT => float::text::parse(input.line()?).map(Value::from).ok_or_else(|| error!(vm, ValueError, "could not convert string to float")),
+            TEXT_FLOAT => float::text::parse(input.line()?)
+                .map(Value::from)
+                .ok_or_else(|| error!(vm, ValueError, "could not convert string to float")),
             STRING => match input.line()? {
-                [open @ (b'\'' | b'"'), inner @ .., close] if open == close => old_string(vm, self.unpickler, &escape::decode_bytes(vm, inner, None)?),
+                [open @ (b'\'' | b'"'), inner @ .., close] if open == close => {
+                    old_string(vm, self.unpickler, &escape::decode_bytes(vm, inner, None)?)
+                }
                 _ => cannot_load(vm, "the STRING opcode argument must be quoted"),
             },
             SHORT_BINSTRING => old_string(vm, self.unpickler, input.counted::<1>()?),
@@ -192,7 +212,9 @@ impl Machine<'_> {
                 self.set_items(height + 1).and_then(|()| self.pop())
             }
             NEXT_BUFFER => match self.unpickler.buffers.get() {
-                Some(buffers) => vm.next(&buffers)?.map_or_else(|| cannot_load(vm, "not enough out-of-band buffers"), Ok),
+                Some(buffers) => {
+                    vm.next(&buffers)?.map_or_else(|| cannot_load(vm, "not enough out-of-band buffers"), Ok)
+                }
                 None => cannot_load(vm, "pickle stream refers to out-of-band data but no *buffers* argument was given"),
             },
             READONLY_BUFFER => {
@@ -223,7 +245,12 @@ impl Machine<'_> {
             EXT4 => self.input.number::<4>().and_then(|code| self.extension(code as i32)),
             REDUCE => {
                 let (args, function) = (self.pop()?, self.pop()?);
-                vm.call(&function, args.downcast::<Tuple>().ok_or_else(|| error!(vm, TypeError, "argument list must be a tuple"))?.items())
+                vm.call(
+                    &function,
+                    args.downcast::<Tuple>()
+                        .ok_or_else(|| error!(vm, TypeError, "argument list must be a tuple"))?
+                        .items(),
+                )
             }
             INST => self.marked().and_then(|args| instantiate(vm, &self.named_global("ascii")?, &args)),
             OBJ => match self.marked()?.split_first() {
@@ -233,16 +260,29 @@ impl Machine<'_> {
             NEWOBJ | NEWOBJ_EX => {
                 let keywords = (opcode == NEWOBJ_EX).then(|| self.pop()).transpose()?;
                 let (args, class) = (self.pop()?, self.pop()?);
-                for (name, value, wanted) in [("class", Some(&class), &TYPE), ("args", Some(&args), &TUPLE), ("kwargs", keywords.as_ref(), &DICT)] {
+                for (name, value, wanted) in [
+                    ("class", Some(&class), &TYPE),
+                    ("args", Some(&args), &TUPLE),
+                    ("kwargs", keywords.as_ref(), &DICT),
+                ] {
                     if let Some(value) = value.filter(|value| !value.is_a(wanted)) {
                         let (suffix, wanted) = (if opcode == NEWOBJ { "" } else { "_EX" }, wanted.name());
-                        return cannot_load(vm, &format!("NEWOBJ{suffix} {name} argument must be a {wanted}, not {}", value.type_name()));
+                        return cannot_load(
+                            vm,
+                            &format!("NEWOBJ{suffix} {name} argument must be a {wanted}, not {}", value.type_name()),
+                        );
                     }
                 }
                 let all = [core::slice::from_ref(&class), vm.to_tuple(&args)?.items()].concat();
-                vm.call_dict(&vm.get_attribute(&class, name!("__new__"))?, &all, keywords.as_ref().and_then(Value::downcast::<Dict>))
+                vm.call_dict(
+                    &vm.get_attribute(&class, name!("__new__"))?,
+                    &all,
+                    keywords.as_ref().and_then(Value::downcast::<Dict>),
+                )
             }
-            b' '..=b'~' if !b"'\\".contains(&opcode) => cannot_load(vm, &format!("invalid load key, '{}'.", char::from(opcode))),
+            b' '..=b'~' if !b"'\\".contains(&opcode) => {
+                cannot_load(vm, &format!("invalid load key, '{}'.", char::from(opcode)))
+            }
             _ => cannot_load(vm, &format!("invalid load key, '\\x{opcode:02x}'.")),
         }
     }
@@ -286,7 +326,9 @@ impl Machine<'_> {
 
     fn set_items(&mut self, height: usize) -> PyResult<()> {
         let (vm, target) = (self.vm, self.target(height)?);
-        let (pairs, []) = self.stack[height..].as_chunks_mut() else { return cannot_load(vm, "odd number of items for SETITEMS") };
+        let (pairs, []) = self.stack[height..].as_chunks_mut() else {
+            return cannot_load(vm, "odd number of items for SETITEMS");
+        };
         match target.exact::<Dict>() {
             Some(dict) => {
                 dict.reserve(vm, pairs.len())?;
@@ -312,13 +354,19 @@ impl Machine<'_> {
             let Some(state) = state.downcast::<Dict>() else { return cannot_load(vm, "state is not a dictionary") };
             let attributes = vm.get_attribute(&object, name!("__dict__"))?;
             for (name, value) in state.entries() {
-                vm.set_item(&attributes, &name.exact::<Str>().map_or(Ok(name.clone()), |name| name.interned(vm).into_py(vm))?, &value)?;
+                vm.set_item(
+                    &attributes,
+                    &name.exact::<Str>().map_or(Ok(name.clone()), |name| name.interned(vm).into_py(vm))?,
+                    &value,
+                )?;
             }
         }
         match slots.map(Value::downcast::<Dict>) {
             None => Ok(()),
             Some(None) => cannot_load(vm, "slot state is not a dictionary"),
-            Some(Some(slots)) => slots.entries().try_for_each(|(name, value)| vm.set_attribute(&object, vm.attribute_name(&name)?, &value)),
+            Some(Some(slots)) => slots
+                .entries()
+                .try_for_each(|(name, value)| vm.set_attribute(&object, vm.attribute_name(&name)?, &value)),
         }
     }
 
@@ -344,14 +392,19 @@ impl Machine<'_> {
             return Ok(known);
         }
         let names = vm.get_optional_item(&vm.import_attribute("copyreg", "_inverted_registry")?, &key)?;
-        let found = self.find_class(&vm.collect(&names.ok_or_else(|| error!(vm, ValueError, "unregistered extension code {code}"))?)?)?;
+        let found = self.find_class(
+            &vm.collect(&names.ok_or_else(|| error!(vm, ValueError, "unregistered extension code {code}"))?)?,
+        )?;
         vm.set_item(&cache, &key, &found).map(|()| found)
     }
 
     fn persistent(&self, id: &Value) -> PyResult {
         match self.vm.get_optional_attribute(&self.unpickler.as_value(), name!("persistent_load"))? {
             Some(load) => self.vm.call1(&load, id),
-            None => cannot_load(self.vm, "A load persistent id instruction was encountered, but no persistent_load function was specified."),
+            None => cannot_load(
+                self.vm,
+                "A load persistent id instruction was encountered, but no persistent_load function was specified.",
+            ),
         }
     }
 }

@@ -25,7 +25,12 @@ const ERRORS: [&str; 3] = ["PickleError", "PicklingError", "UnpicklingError"];
 fn error_class(vm: &Vm, index: usize) -> PyResult<&'static Type> {
     static CLASSES: [Lazy<Type>; 3] = [const { Lazy::new() }; 3];
     CLASSES[index].get_or_try(|| {
-        Type::create(vm, &format!("_pickle.{}", ERRORS[index]), &[if index == 0 { &exc::Exception } else { error_class(vm, 0)? }], "")
+        Type::create(
+            vm,
+            &format!("_pickle.{}", ERRORS[index]),
+            &[if index == 0 { &exc::Exception } else { error_class(vm, 0)? }],
+            "",
+        )
     })
 }
 

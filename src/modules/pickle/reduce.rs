@@ -24,13 +24,16 @@ impl Dumper<'_> {
     pub fn save_by_reduction(&mut self, object: &Value) -> PyResult<()> {
         let (vm, class) = (self.vm, object.class().to_ref());
         let custom = self.reducer_override.as_ref().map(|reduce| vm.call1(reduce, object)).transpose()?;
-        let instance = [Value::NONE, Value::ELLIPSIS, Value::NOT_IMPLEMENTED].into_iter().find(|only| object.is_object(only.class()));
+        let instance = [Value::NONE, Value::ELLIPSIS, Value::NOT_IMPLEMENTED]
+            .into_iter()
+            .find(|only| object.is_object(only.class()));
         let recipe = match (custom.filter(|recipe| !recipe.is_not_implemented()), instance) {
             (Some(recipe), _) => recipe,
             (_, Some(instance)) => (&TYPE, (instance,)).into_py(vm)?,
             _ if class.is(&TYPE) || class.static_name() == "function" => return self.save_global(object, None),
             _ => {
-                let table = self.dispatch_table.clone().map_or_else(|| vm.import_attribute("copyreg", "dispatch_table"), Ok)?;
+                let table =
+                    self.dispatch_table.clone().map_or_else(|| vm.import_attribute("copyreg", "dispatch_table"), Ok)?;
                 match vm.get_optional_item(&table, &class.as_value())? {
                     Some(reduce) => vm.call1(&reduce, object)?,
                     None if class.is_subtype(&TYPE) => return self.save_global(object, None),
@@ -46,7 +49,8 @@ impl Dumper<'_> {
 
     fn save_global(&mut self, object: &Value, name: Option<Value>) -> PyResult<()> {
         let vm = self.vm;
-        let name = name.map_or_else(|| vm.get_optional_attribute(object, name!("__qualname__")), |name| Ok(Some(name)))?;
+        let name =
+            name.map_or_else(|| vm.get_optional_attribute(object, name!("__qualname__")), |name| Ok(Some(name)))?;
         let name = name.map_or_else(|| vm.get_attribute(object, name!("__name__")), Ok)?;
         let path = vm.attribute_name(&name)?;
         if is_local(path) {
@@ -63,7 +67,9 @@ impl Dumper<'_> {
             _ => return refuse(format!("attribute lookup {path} on {} failed", vm.str(&home)?)),
         };
         let registry = vm.import_attribute("copyreg", "_extension_registry")?;
-        if let Some(code) = vm.get_optional_item(&registry, &(&home, &name).into_py(vm)?)?.filter(|_| self.protocol >= 2) {
+        if let Some(code) =
+            vm.get_optional_item(&registry, &(&home, &name).into_py(vm)?)?.filter(|_| self.protocol >= 2)
+        {
             return match vm.to_isize(&code)? as u64 {
                 code @ 1..0x100 => self.numbered(EXT1, code, 1),
                 code @ 1..0x1_0000 => self.numbered(EXT2, code, 2),
@@ -89,11 +95,15 @@ impl Dumper<'_> {
 
     fn write_names(&mut self, home: Value, name: Value) -> PyResult<()> {
         let (vm, protocol) = (self.vm, self.protocol);
-        let (home, name) = if self.pickler.fixes_imports.get() { translate(vm, "REVERSE_", home, name)? } else { (home, name) };
+        let (home, name) =
+            if self.pickler.fixes_imports.get() { translate(vm, "REVERSE_", home, name)? } else { (home, name) };
         let (home, name) = (vm.str(&home)?, vm.str(&name)?);
         for (kind, text) in [("module", &home), ("global", &name)] {
             if text.as_str().is_none() || protocol < 3 && !text.is_ascii() {
-                return cannot_dump(vm, &format!("can't pickle {kind} identifier '{text}' using pickle protocol {protocol}"));
+                return cannot_dump(
+                    vm,
+                    &format!("can't pickle {kind} identifier '{text}' using pickle protocol {protocol}"),
+                );
             }
         }
         self.line(GLOBAL, &[home.as_bytes(), name.as_bytes()].join(&b'\n'))
@@ -118,35 +128,51 @@ impl Dumper<'_> {
                 if !class.is_a(&TYPE) {
                     return cannot_dump(vm, "args[0] from __newobj__ args is not a type");
                 }
-                if !vm.get_optional_attribute(object, name!("__class__"))?.unwrap_or_else(|| object.class().into()).is(class) {
+                if !vm
+                    .get_optional_attribute(object, name!("__class__"))?
+                    .unwrap_or_else(|| object.class().into())
+                    .is(class)
+                {
                     return cannot_dump(vm, "args[0] from __newobj__ args has the wrong class");
                 }
                 self.apply(&[class, &Tuple::new(vm, rest)?.into()], NEWOBJ)
             }
             (Some(b"__newobj_ex__"), [class, positional, keywords]) => {
-                for (place, item, wanted, kind) in [("first", class, &TYPE, "class"), ("second", positional, &TUPLE, "tuple"), ("third", keywords, &DICT, "dict")] {
+                for (place, item, wanted, kind) in [
+                    ("first", class, &TYPE, "class"),
+                    ("second", positional, &TUPLE, "tuple"),
+                    ("third", keywords, &DICT, "dict"),
+                ] {
                     if !item.is_a(wanted) {
                         let found = item.type_name();
-                        return cannot_dump(vm, &format!("{place} item from NEWOBJ_EX argument tuple must be a {kind}, not {found}"));
+                        return cannot_dump(
+                            vm,
+                            &format!("{place} item from NEWOBJ_EX argument tuple must be a {kind}, not {found}"),
+                        );
                     }
                 }
                 if self.protocol >= 4 {
                     return self.apply(&[class, positional, keywords], NEWOBJ_EX);
                 }
-                let bound = [vec![vm.get_attribute(class, name!("__new__"))?, class.clone()], vm.collect(positional)?].concat();
-                let partial = vm.call_dict(&vm.import_attribute("functools", "partial")?, &bound, keywords.downcast::<Dict>())?;
+                let bound =
+                    [vec![vm.get_attribute(class, name!("__new__"))?, class.clone()], vm.collect(positional)?].concat();
+                let partial =
+                    vm.call_dict(&vm.import_attribute("functools", "partial")?, &bound, keywords.downcast::<Dict>())?;
                 self.call(&partial, &Tuple::empty().into())
             }
-            (Some(b"__newobj_ex__"), other) => {
-                cannot_dump(vm, &format!("length of the NEWOBJ_EX argument tuple must be exactly 3, not {}", other.len()))
-            }
+            (Some(b"__newobj_ex__"), other) => cannot_dump(
+                vm,
+                &format!("length of the NEWOBJ_EX argument tuple must be exactly 3, not {}", other.len()),
+            ),
             _ => self.call(function, &args.as_value()),
         }
     }
 
     pub fn save_recipe(&mut self, recipe: &Value, object: &Value) -> PyResult<()> {
         let vm = self.vm;
-        let Some(parts) = recipe.downcast::<Tuple>().map(Tuple::items) else { return cannot_dump(vm, "__reduce__ must return a string or tuple") };
+        let Some(parts) = recipe.downcast::<Tuple>().map(Tuple::items) else {
+            return cannot_dump(vm, "__reduce__ must return a string or tuple");
+        };
         let ([function, args, ..], ..=6) = (parts, parts.len()) else {
             return cannot_dump(vm, "tuple returned by __reduce__ must contain 2 through 6 elements");
         };
@@ -157,10 +183,17 @@ impl Dumper<'_> {
         let Some(args) = args.downcast::<Tuple>() else {
             return cannot_dump(vm, "second item of the tuple returned by __reduce__ must be a tuple");
         };
-        for (place, part, kind) in [("fourth", items, "an iterator"), ("fifth", pairs, "an iterator"), ("sixth", setter, "a function")] {
-            if let Some(part) = part.filter(|part| !if place == "sixth" { vm.is_callable(part) } else { vm.is_iterator(part) }) {
+        for (place, part, kind) in
+            [("fourth", items, "an iterator"), ("fifth", pairs, "an iterator"), ("sixth", setter, "a function")]
+        {
+            if let Some(part) =
+                part.filter(|part| !if place == "sixth" { vm.is_callable(part) } else { vm.is_iterator(part) })
+            {
                 let found = part.type_name();
-                return cannot_dump(vm, &format!("{place} element of the tuple returned by __reduce__ must be {kind}, not {found}"));
+                return cannot_dump(
+                    vm,
+                    &format!("{place} element of the tuple returned by __reduce__ must be {kind}, not {found}"),
+                );
             }
         }
         self.construct(function, args, object)?;
@@ -181,7 +214,9 @@ impl Dumper<'_> {
         match (state, setter) {
             (None, _) => Ok(()),
             (Some(state), None) => self.apply(&[state], BUILD),
-            (Some(state), Some(setter)) => self.apply(&[setter, object, state], TUPLE1 + 1).and_then(|()| self.write(&[REDUCE, POP])),
+            (Some(state), Some(setter)) => {
+                self.apply(&[setter, object, state], TUPLE1 + 1).and_then(|()| self.write(&[REDUCE, POP]))
+            }
         }
     }
 }

@@ -178,7 +178,8 @@ unsafe impl GlobalAlloc for Global {
             return with_reserve(|| allocate_zeroed(layout.size()));
         }
         // SAFETY: a block that is not null has that size.
-        unsafe { core::ptr::NonNull::new(self.alloc(layout)).inspect(|block| block.write_bytes(0, layout.size())) }.map_or(null_mut(), |block| block.as_ptr())
+        unsafe { core::ptr::NonNull::new(self.alloc(layout)).inspect(|block| block.write_bytes(0, layout.size())) }
+            .map_or(null_mut(), |block| block.as_ptr())
     }
 
     #[inline]
