@@ -4,8 +4,10 @@
 #   suite [WORD...]       the default: unit tests, checks of the binary, and tests/ against CPython
 #   int-stress [WORD...]  tests/ on a build that puts every integer with |n| >= 8 on the heap
 #   valgrind [WORD...]    tests/ under valgrind, on a build whose allocator reports each block
+#   cpython [MODULE...]   CPython's own tests, against their floors; with --pyc, from CPython's bytecode
+#   stdlib [MODULE...]    imports each module of the library in a new process
 #
-# Words select the tests whose paths contain them.
+# Words select the tests whose paths contain them. --record raises a floor to what passes now.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -32,6 +34,10 @@ valgrind)
     have valgrind || install_package valgrind
     build_with_feature valgrind
     "$PYTHON" scripts/run_tests.py --valgrind target/checking/apython-valgrind "$@"
+    ;;
+cpython | stdlib)
+    scripts/build.sh
+    "$PYTHON" scripts/ratchet.py apython "$target" "$@"
     ;;
 *)
     fail "$(sed -n '2,/^set /s/^# \?//p' scripts/check.sh)"
