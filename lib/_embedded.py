@@ -8,7 +8,7 @@ import _imp
 import builtins
 import sys
 from _frozen_importlib import ModuleSpec
-from _frozen_importlib_external import FileFinder, SourceFileLoader, _path_isdir
+from _frozen_importlib_external import FileFinder, SourceFileLoader, _get_supported_file_loaders, _path_isdir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,11 +33,19 @@ class EmbeddedLoader(SourceFileLoader):
         return super().get_data(path) if data is None else data
 
 
-class EmbeddedFinder(FileFinder):
+class AssemblyLoader(SourceFileLoader):
+    """Loads .pya files. They are not cached, since x.py and x.pya would share a .pyc file."""
+
+    def get_code(self, fullname: str) -> "CodeType":
+        path = self.get_filename(fullname)
+        return _imp.assemble(self.get_data(path), path)
+
+
+class EmbeddedFinder:
     """Finds the modules of one embedded folder."""
 
     def __init__(self, path: str) -> None:
-        super().__init__(path)
+        self.path = path
         self._prefix = (path + "/").removeprefix(_ROOT)
 
     def find_spec(self, fullname: str, target: "ModuleType | None" = None) -> ModuleSpec | None:
@@ -51,6 +59,12 @@ class EmbeddedFinder(FileFinder):
         if is_package:
             spec.submodule_search_locations = [_ROOT + stem]
         return spec
+
+    def iter_modules(self, prefix: str = "") -> list[tuple[str, bool]]:
+        """What pkgutil asks of a finder: each module's name, and whether it is a package."""
+        paths = (path.removeprefix(self._prefix).partition("/") for path in _imp.embedded_paths(self._prefix))
+        modules = (parts for parts in paths if parts[2] == "__init__.py" or (not parts[1] and parts[0].endswith(".py")))
+        return sorted({(prefix + name.removesuffix(".py"), bool(slash)) for name, slash, _ in modules if name != "__init__.py"})
 
 
 def _find_embedded(path: str) -> EmbeddedFinder:
@@ -70,7 +84,8 @@ def _find_zipped(path: str) -> "Any":
 
 
 def install() -> None:
-    sys.path_hooks[:0] = [_find_embedded, _find_zipped]
+    find_files = FileFinder.path_hook(*_get_supported_file_loaders(), (AssemblyLoader, [".pya"]))
+    sys.path_hooks[:] = [_find_embedded, _find_zipped, find_files]
 
 
 class _SiteBuiltin:

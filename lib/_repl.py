@@ -1,14 +1,24 @@
 """The interactive prompt."""
 
+import __future__
+
+import ast
+import itertools
 import os
 import sys
+import warnings
 from codeop import CommandCompiler
+from collections.abc import Callable
+from contextlib import suppress
+
+_HISTORY_LENGTH = 1000
+_FUTURES = sum(getattr(__future__, name).compiler_flag for name in ("annotations", "barry_as_FLUFL"))
 
 
 def _report(error: BaseException) -> None:
     """Shows an error without the frames of the prompt itself."""
     traceback = error.__traceback__
-    while traceback and traceback.tb_frame.f_globals.get("__name__") in (__name__, "codeop"):
+    while traceback and traceback.tb_frame.f_globals.get("__name__") in (__name__, "_line_editor"):
         traceback = traceback.tb_next
     error.__traceback__ = traceback
     sys.last_type, sys.last_value, sys.last_traceback = type(error), error, traceback
@@ -16,45 +26,106 @@ def _report(error: BaseException) -> None:
     sys.excepthook(type(error), error, traceback)
 
 
-def _read_line(prompt: object) -> str:
-    sys.stdout.flush()
-    print(prompt, end="", file=sys.stderr, flush=True)
-    if not (line := sys.stdin.readline()):
-        print(file=sys.stderr)
-        raise SystemExit
-    return line.removesuffix("\n")
+def _setting(name: str) -> str | None:
+    return None if sys.flags.ignore_environment else os.environ.get(name)
 
 
-def _run_startup_file(namespace: dict[str, object]) -> None:
-    if not sys.flags.ignore_environment and (path := os.environ.get("PYTHONSTARTUP")):
-        with open(path, "rb") as file:
-            exec(compile(file.read(), path, "exec"), namespace)
+def _is_finished(text: str) -> bool:
+    """Whether more lines could not belong to the text. A block ends at a blank line."""
+    last_line = text.rpartition("\n")[2]
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            if CommandCompiler()(text.rstrip(" "), "<stdin>", "exec") is None:
+                return False
+            statements = ast.parse(text).body
+        except (SyntaxError, ValueError, OverflowError, MemoryError, RecursionError):
+            return True
+    return not last_line.strip() or not statements or not {"body", "cases"} & set(statements[-1]._fields)
 
 
-def _run_statement(compiler: CommandCompiler, namespace: dict[str, object]) -> None:
-    source = _read_line(sys.ps1)
-    while not (code := compiler(source, "<stdin>", "single")):
-        source += "\n" + _read_line(sys.ps2)
-    exec(code, namespace)
+def _read_plainly() -> str:
+    lines: list[str] = []
+    while not lines or not _is_finished("\n".join(lines)):
+        sys.stdout.flush()
+        print(sys.ps2 if lines else sys.ps1, end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()):
+            print(file=sys.stderr)
+            if lines:
+                break
+            raise EOFError
+        lines.append(line.removesuffix("\n"))
+    return "\n".join(lines)
+
+
+def _terminal_reader(namespace: dict[str, object]) -> Callable[[], str]:
+    from _line_editor import Editor
+    from rlcompleter import Completer
+
+    path = _setting("PYTHON_HISTORY") or os.path.expanduser("~/.apython_history")
+    history: list[str] = []
+    # An entry is one line of the file, with carriage returns for its own line breaks.
+    with suppress(OSError), open(path, encoding="utf-8", errors="replace", newline="\n") as file:
+        history = [line.removesuffix("\n").replace("\r", "\n") for line in file][-_HISTORY_LENGTH:]
+
+    def complete(word: str) -> list[str]:
+        completer = Completer(namespace)
+        return list(itertools.takewhile(bool, (completer.complete(word, index) or "" for index in itertools.count())))
+
+    editor = Editor(history, complete, _is_finished)
+
+    def read() -> str:
+        sys.stdout.flush()
+        text = editor.read(str(sys.ps1), str(sys.ps2)).rstrip()
+        if text and history[-1:] != [text]:
+            history.append(text)
+            with suppress(OSError), open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
+                file.write(text.replace("\n", "\r").encode() + b"\n")
+        return text
+
+    return read
+
+
+class _Session:
+    def __init__(self) -> None:
+        self.namespace = vars(sys.modules["__main__"])
+        self.futures = 0
+        has_terminal = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
+        self.read = _terminal_reader(self.namespace) if has_terminal and not _setting("PYTHON_BASIC_REPL") else _read_plainly
+
+    def run_startup_file(self) -> None:
+        if path := _setting("PYTHONSTARTUP"):
+            with open(path, "rb") as file:
+                exec(compile(file.read(), path, "exec"), self.namespace)
+
+    def run_next(self) -> None:
+        try:
+            text = self.read()
+        except EOFError:
+            raise SystemExit from None
+        statements = compile(text + "\n", "<stdin>", "exec", self.futures | ast.PyCF_ONLY_AST).body
+        code = compile(ast.Interactive(statements), "<stdin>", "single", self.futures)
+        self.futures |= code.co_flags & _FUTURES
+        exec(code, self.namespace)
+
+
+def _attempt(step: Callable[[], None]) -> None:
+    try:
+        return step()
+    except SystemExit:
+        raise
+    except BaseException as error:
+        failure = error
+    _report(failure)
 
 
 def interact(is_fresh: bool) -> None:
     """Reads and runs statements in __main__ until the input ends. `is_fresh` says that no program ran before."""
-    namespace, compiler = vars(sys.modules["__main__"]), CommandCompiler()
+    session = _Session()
     sys.ps1, sys.ps2 = getattr(sys, "ps1", ">>> "), getattr(sys, "ps2", "... ")
     if is_fresh and not sys.flags.quiet:
         print(f"Python {sys.version} on {sys.platform}", file=sys.stderr)
         print('Type "help", "copyright", "credits" or "license" for more information.', file=sys.stderr)
+    if is_fresh:
+        _attempt(session.run_startup_file)
     while True:
-        try:
-            if is_fresh:
-                is_fresh = False
-                _run_startup_file(namespace)
-            _run_statement(compiler, namespace)
-        except SystemExit:
-            raise
-        except BaseException as error:
-            failure = error
-        else:
-            continue
-        _report(failure)
+        _attempt(session.run_next)

@@ -18,12 +18,30 @@ def _import_standard(*names: str) -> "list[ModuleType]":
         sys.path = path
 
 
+def _wants_colour(file: "TextIO") -> bool:
+    (os,) = _import_standard("os")
+    is_terminal = file is sys.__stderr__ and os.isatty(2)
+    return is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _coloured(text: str) -> str:
+    (re,) = _import_standard("re")
+    for pattern, style in (
+        (r'^([ |]+File )("[^\n]*", line \d+.*)', "35"),
+        (r"^([ |]+)([~^]+)$", "1;31"),
+        (r"^( *\| |)([\w.]+)(?=: |$)", "1;35"),
+    ):
+        text = re.sub(pattern, rf"\1\033[{style}m\2\033[0m", text, flags=re.MULTILINE)
+    return text
+
+
 def print_exception(exception: BaseException, file: "TextIO") -> None:
     traceback, *_ = _import_standard("traceback", "ast")
     limit = getattr(sys, "tracebacklimit", None)
     limit = -max(0, min(limit, sys.maxsize)) if isinstance(limit, int) else -1000
     report = traceback.TracebackException(type(exception), exception, exception.__traceback__, limit=limit, compact=True)
-    file.write("".join(report.format()))
+    text = "".join(report.format())
+    file.write(_coloured(text) if _wants_colour(file) else text)
     if hasattr(file, "flush"):
         file.flush()
 

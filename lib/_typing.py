@@ -36,15 +36,19 @@ def _lazy(slot: str) -> property:
     return property(get)
 
 
-class _Named:
+class _Final:
     __slots__ = ()
-    _name: str
-    __name__ = _read_only("_name")
 
     def __init_subclass__(cls) -> None:
         for base in cls.__bases__:
             if not base.__name__.startswith("_"):
                 raise TypeError(f"type 'typing.{base.__name__}' is not an acceptable base type")
+
+
+class _Named(_Final):
+    __slots__ = ()
+    _name: str
+    __name__ = _read_only("_name")
 
     def __repr__(self) -> str:
         return self._name
@@ -113,7 +117,7 @@ class TypeVar(_Variant):
         return _typing()._typevar_subst(self, arg)
 
 
-class _ParamSpecPart:
+class _ParamSpecPart(_Final):
     __slots__ = ("__weakref__", "_origin")
     __origin__ = _read_only("_origin")
 

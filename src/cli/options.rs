@@ -5,7 +5,7 @@ use crate::object::prelude::*;
 
 pub const USAGE: &str = "usage: apython [option] ... [-c cmd | -m mod | file | -] [arg] ...\n";
 pub const HELP: &str = "  -c cmd  run the text as a program       -m mod  run a module as a script
-  file    a script, .pyc, folder or zip   -       read the program from stdin
+  file    .py, .pyc, .pya, folder or zip  -       read the program from stdin
   -i      prompt after the program ends   -q      no banner at the prompt
   -u      unbuffered stdout and stderr    -B      write no .pyc files
   -O      drop asserts (-OO: docstrings)  -x      skip the script's first line
@@ -14,16 +14,18 @@ pub const HELP: &str = "  -c cmd  run the text as a program       -m mod  run a 
   -s      no user site-packages           -S      do not import site
   -b      warn when bytes meet str (-bb: raise)
   -v      trace imports                   -W arg  add a warning filter
-  -X opt  dev, utf8, int_max_str_digits=N, pycache_prefix=PATH, faulthandler,
-          warn_default_encoding, frozen_modules=off
+  -X dev, utf8, int_max_str_digits=N, pycache_prefix=PATH, faulthandler,
+          warn_default_encoding, no_debug_ranges, frozen_modules=off
   -V      the version of Python           -h      this help
 Tools:
   --version                 the versions of Python and apython
   --dis EXPR | -x STMTS | FILE       list the bytecode, as python -m dis does
   --lowered EXPR | -x STMTS | FILE   list the register code that runs
+  --assemble FILE.pya [-o FILE.pyc]  write a .pyc file from bytecode as text
+  --disassemble FILE                 print a .py or .pyc file as .pya
   --selftest-value, --selftest-compile   check the value and bytecode encodings
 Variables: PYTHONPATH, PYTHONSTARTUP, PYTHONHASHSEED, PYTHONIOENCODING,
-PYTHONWARNINGS and the rest, as for CPython.
+PYTHONHOME, PYTHONWARNINGS and the rest, as for CPython.
 ";
 
 pub enum Action {
@@ -52,7 +54,7 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
             Some(b"--") => break args.next().map_or((b"", Action::Stdin), script),
             Some(b"--help" | b"--help-env" | b"--help-xoptions" | b"--help-all") => return Ok((config, Action::Help)),
             Some(b"--version") => return Ok((config, Action::Version(true))),
-            Some(tool @ (b"--dis" | b"--lowered" | b"--selftest-value" | b"--selftest-compile")) => {
+            Some(tool @ (b"--dis" | b"--lowered" | b"--assemble" | b"--disassemble" | b"--selftest-value" | b"--selftest-compile")) => {
                 break (b"", Action::Tool(tool, args.by_ref().collect()));
             }
             Some(b"--check-hash-based-pycs") => {
@@ -97,7 +99,8 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
                 b'S' => config.no_site = true,
                 b'u' => config.unbuffered = true,
                 b'x' => skip_first_line = true,
-                b'R' | b't' => {}
+                b'R' => config.force_random_hashes = true,
+                b't' => {}
                 _ => return Err(format!("Unknown option: -{}", letter as char)),
             }
         }
@@ -138,7 +141,7 @@ pub fn complete(config: &mut Config) -> Result<(), String> {
         _ if config.x_option("utf8").is_some() => return Err("invalid -X utf8 option value".into()),
         _ => return Err("invalid PYTHONUTF8 environment variable value".into()),
     };
-    if let Some(seed) = config.variable("PYTHONHASHSEED").filter(|&seed| seed != b"random") {
+    if let Some(seed) = config.variable("PYTHONHASHSEED").filter(|&seed| seed != b"random" && !config.force_random_hashes) {
         config.hash_seed =
             Some(number(seed).ok_or("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?);
     }

@@ -109,7 +109,9 @@ pub fn is_compiled(name: &Str, contents: &[u8]) -> bool {
 }
 
 pub fn load_file(vm: &Vm, name: &Str, contents: &[u8]) -> PyResult<Ref<Code>> {
-    if !is_compiled(name, contents) {
+    if name.as_bytes().ends_with(b".pya") {
+        return vm.assemble(contents, name);
+    } else if !is_compiled(name, contents) {
         return vm
             .compile_source(Source::Bytes(contents), &Options { script: true, ..compiler_options(name, Mode::Exec) });
     }

@@ -1,7 +1,7 @@
-//! apython's own options: the two listings and the two self-tests.
+//! apython's own options: the listings, the assembler and the two self-tests.
 
 use super::{complain, print, run};
-use crate::bytecode::{Constant, marshal};
+use crate::bytecode::{Constant, marshal, pyc};
 use crate::compiler::{self, Mode, Source};
 use crate::modules::execute::compiler_options;
 use crate::modules::posix::fs_decode;
@@ -21,11 +21,13 @@ pub fn run(vm: &Vm, tool: &[u8], args: &[&[u8]]) -> PyResult<i32> {
             let (count, failures) = crate::object::selftest(vm);
             return Ok(verdict(if failures.is_empty() { Ok(count) } else { Err(failures.join("; ")) }));
         }
+        (b"--assemble", [source]) => return assemble(vm, source, &[source.strip_suffix(b".pya").unwrap_or(source), b".pyc"].concat()),
+        (b"--assemble", [source, b"-o", output] | [b"-o", output, source]) => return assemble(vm, source, output),
+        (b"--assemble", _) => return Ok(complain("usage: apython --assemble FILE.pya [-o FILE.pyc]\n", 2)),
+        (b"--disassemble", [path]) => load(vm, path)?,
         (_, [b"-x", statements]) => compile(statements, Mode::Exec)?,
-        (_, [text]) => match crate::rt::io::read_file(text) {
-            Ok(contents) => run::load_file(vm, &*fs_decode(vm, text)?, &contents)?,
-            Err(_) => compile(text, Mode::Eval)?,
-        },
+        (_, [path]) if super::paths::exists(path) => load(vm, path)?,
+        (_, [text]) => compile(text, Mode::Eval)?,
         _ => {
             return Ok(complain(
                 &format!("usage: apython {} EXPRESSION | -x STATEMENTS | FILE\n", String::from_utf8_lossy(tool)),
@@ -36,10 +38,33 @@ pub fn run(vm: &Vm, tool: &[u8], args: &[&[u8]]) -> PyResult<i32> {
     if tool == b"--lowered" {
         return Ok(print(&lowered(vm, &code)?));
     }
-    match marshal::load(&marshal::write(&Objects { vm, intern_names: false }, &code.as_value(), marshal::VERSION)?) {
+    match marshal::load(&marshalled(vm, &code)?) {
+        Ok(Constant::Code(unit)) if tool == b"--disassemble" => Ok(print(&compiler::assembly::print(&unit))),
         Ok(Constant::Code(unit)) => Ok(print(&compiler::disassemble::disassemble(&unit))),
         _ => raise!(vm, ValueError, "the code holds a constant that cannot be listed"),
     }
+}
+
+fn marshalled(vm: &Vm, code: &Code) -> PyResult<Vec<u8>> {
+    marshal::write(&Objects { vm, intern_names: false }, &code.as_value(), marshal::VERSION)
+}
+
+fn open(vm: &Vm, path: &[u8], mode: &str) -> PyResult {
+    vm.call(&vm.import_attribute("_io", "FileIO")?, &[fs_decode(vm, path)?.into(), mode.into_py(vm)?])
+}
+
+fn load(vm: &Vm, path: &[u8]) -> PyResult<Ref<Code>> {
+    let file = open(vm, path, "r")?;
+    let contents = vm.buffer(&vm.call_method(&file, name!("readall"), &[])?)?;
+    vm.call_method(&file, name!("close"), &[])?;
+    run::load_file(vm, &*fs_decode(vm, path)?, &contents)
+}
+
+fn assemble(vm: &Vm, source: &[u8], output: &[u8]) -> PyResult<i32> {
+    let contents = [&pyc::MAGIC[..], &[0; pyc::HEADER_SIZE - 4], &marshalled(vm, &*load(vm, source)?)?].concat();
+    let file = vm.call1(&vm.import_attribute("_io", "BufferedWriter")?, &open(vm, output, "w")?)?;
+    vm.call_method(&file, name!("write"), &[contents.into_py(vm)?])?;
+    vm.call_method(&file, name!("close"), &[]).map(|_| 0)
 }
 
 fn lowered(vm: &Vm, code: &Code) -> PyResult<String> {

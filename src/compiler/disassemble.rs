@@ -97,9 +97,7 @@ fn meaning(unit: &CodeUnit, instruction: &Instruction) -> Option<String> {
         | LoadFromDictOrGlobals => name(&unit.names, arg),
         LoadFast | StoreFast | DeleteFast | LoadFastCheck | LoadFastAndClear | MakeCell | LoadClosure | LoadDeref
         | StoreDeref | DeleteDeref | LoadFromDictOrDeref => name(&unit.local_names, arg),
-        CompareOp => bytecode::CompareOp::from_arg(arg).map(|op| op.symbol().into()),
-        BinaryOp => bytecode::BinaryOp::from_arg(arg)
-            .map(|(op, in_place)| format!("{}{}", op.symbol(), if in_place { "=" } else { "" })),
+        CompareOp | BinaryOp | CallIntrinsic1 | CallIntrinsic2 => spelling(instruction.opcode, arg),
         FormatValue => {
             let parts =
                 [Conversion::from_arg(arg).name(), if arg & Conversion::HAS_SPEC == 0 { "" } else { "with format" }];
@@ -109,8 +107,18 @@ fn meaning(unit: &CodeUnit, instruction: &Instruction) -> Option<String> {
             let parts = ["defaults", "kwdefaults", "annotations", "closure"].into_iter().enumerate();
             Some(parts.filter_map(|(bit, part)| (arg >> bit & 1 == 1).then_some(part)).collect::<Vec<_>>().join(", "))
         }
+        _ => instruction.target().map(|target| format!("to {}", 2 * u64::from(target))),
+    }
+}
+
+/// The operator or the function that an argument selects.
+pub(super) fn spelling(opcode: bytecode::Opcode, arg: u32) -> Option<String> {
+    match opcode {
+        CompareOp => bytecode::CompareOp::from_arg(arg).map(|op| op.symbol().into()),
+        BinaryOp => bytecode::BinaryOp::from_arg(arg)
+            .map(|(op, in_place)| format!("{}{}", op.symbol(), if in_place { "=" } else { "" })),
         CallIntrinsic1 => Intrinsic1::from_number(arg).map(|function| function.name().into()),
         CallIntrinsic2 => Intrinsic2::from_number(arg).map(|function| function.name().into()),
-        _ => instruction.target().map(|target| format!("to {}", 2 * u64::from(target))),
+        _ => None,
     }
 }

@@ -4,6 +4,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod assembly;
 pub mod ast;
 mod codegen;
 mod context;

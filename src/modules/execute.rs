@@ -35,6 +35,13 @@ impl Vm {
         Code::from_unit(self, &self.compiler_outcome(&context, options.filename, unit)?)
     }
 
+    /// Assembles the text of a `.pya` file.
+    pub fn assemble(&self, contents: &[u8], filename: &Str) -> PyResult<Ref<Code>> {
+        let (context, options) = (compiler_context(), compiler_options(filename, Mode::Exec));
+        let unit = compiler::source::decode(contents, None, options.codec).and_then(|text| compiler::assembly::assemble(&context, &text, options.filename));
+        Code::from_unit(self, &self.compiler_outcome(&context, options.filename, unit)?)
+    }
+
     /// Issues a compilation's warnings, and raises its error.
     pub fn compiler_outcome<T>(&self, context: &Context, filename: &[u8], outcome: compiler::Result<T>) -> PyResult<T> {
         for warning in context.take_warnings() {

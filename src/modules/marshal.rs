@@ -2,6 +2,7 @@
 
 use crate::bytecode::marshal::{self, Input, VERSION};
 use crate::object::prelude::*;
+use crate::types::bytearray::BYTEARRAY;
 use crate::types::marshal::Objects;
 
 pub static DEF: ModuleDef = ModuleDef {
@@ -16,23 +17,19 @@ pub static DEF: ModuleDef = ModuleDef {
 struct Stream<'a> {
     vm: &'a Vm,
     file: &'a Value,
-    last: Ref<Bytes>,
+    last: Vec<u8>,
 }
 
 impl Input<Raised> for Stream<'_> {
     fn take(&mut self, count: usize) -> PyResult<&[u8]> {
-        let data = self.vm.call_method(self.file, name!("read"), &[count.into()])?.into_ref::<Bytes>();
-        self.last = data
-            .map_err(|other| error!(self.vm, TypeError, "file.read() returned not bytes but {}", other.type_name()))?;
-        match self.last.as_bytes() {
-            data if data.len() > count => raise!(
-                self.vm,
-                ValueError,
-                "read() returned too much data: {count} bytes requested, {} returned",
-                data.len()
-            ),
-            data => Ok(data),
-        }
+        let vm = self.vm;
+        let room = vm.call1(&BYTEARRAY.as_value(), &count.into())?;
+        let given = vm.to_isize(&vm.call_method(self.file, name!("readinto"), core::slice::from_ref(&room))?)?;
+        let data = vm.buffer(&room)?;
+        let data = data.get(..given as usize).ok_or_else(|| error!(vm, ValueError, "read() returned too much data: {count} bytes requested, {given} returned"))?;
+        self.last.clear();
+        self.last.try_extend(vm, data)?;
+        Ok(&self.last)
     }
 }
 
@@ -62,6 +59,10 @@ functions! { FUNCTIONS:
     /// Read one value from a binary file.
     #[signature = "($module, file, /)"]
     fn load(vm: &Vm, file: &Value) -> PyResult {
-        marshal::read(&Objects { vm, intern_names: false }, &mut Stream { vm, file, last: Bytes::new(vm, b"")? })
+        let nothing = vm.call_method(file, name!("read"), &[0.into()])?;
+        if !nothing.is_a(&BYTES) {
+            return raise!(vm, TypeError, "file.read() returned not bytes but {}", nothing.type_name());
+        }
+        marshal::read(&Objects { vm, intern_names: false }, &mut Stream { vm, file, last: Vec::new() })
     }
 }

@@ -41,7 +41,15 @@ payload! {
 
 native_type! {
     /// One scope.
-    static ENTRY: Entry = "symtable entry" { flags: DICT, }
+    static ENTRY: Entry = "symtable entry" {
+        flags: DICT,
+        slots: {
+            repr: |this: &Value, vm: &Vm| -> PyResult<String> {
+                let field = |name| vm.str(&vm.get_attribute(this, name)?);
+                Ok(format!("<symtable entry {}({}), line {}>", field(name!("name"))?, this.id(), field(name!("lineno"))?))
+            },
+        },
+    }
 }
 
 fn entry(vm: &Vm, table: &Table, index: usize) -> PyResult {

@@ -104,6 +104,9 @@ impl Tokenizer {
                         failure.error.message = "unexpected EOF in multi-line statement".into();
                         (failure.error.at.line, failure.error.at.column) = (progress.line_starts.len() as i32, 0);
                     }
+                    if failure.error.kind != crate::compiler::ErrorKind::Syntax {
+                        failure.error.at.end_line = -1;
+                    }
                     return vm.raise_compiler_error(*failure.error, b"<string>");
                 }
             }
@@ -132,7 +135,7 @@ impl Progress {
             Kind::End | Kind::Indent | Kind::Dedent if !extra => (first.1, last.1) = (-1, -1),
             Kind::Indent => (text, first.1) = (slice(start_of(at.line), token.end as usize), 0),
             Kind::Newline if !extra => (text, last.1) = ("", first.1),
-            Kind::Newline if text.is_empty() => last.1 += 1,
+            Kind::Newline | Kind::BlankLine if text.is_empty() => last.1 += 1,
             _ => {}
         }
         let kind = match token.kind {

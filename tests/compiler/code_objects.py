@@ -13,7 +13,7 @@ print(copy == code, hash(copy) == hash(code), ascii(type(f)(copy, {})(1, 2)()))
 print(list(code.co_lines()), list(code.co_positions())[-3:], code.co_cellvars)
 print(code.replace(co_name="g").co_name, code.replace(co_firstlineno=99) == code)
 print(compile("1", "", "eval") == compile("1", "", "eval").replace(co_consts=(1.0,)))
-for change in {"co_nlocals": 9}, {"co_argcount": 9}, {"co_code": b"x"}, {"co_names": (1,)}, {"co_stacksize": -1}:
+for change in {"co_nlocals": 9}, {"co_argcount": 9}, {"co_code": b"x"}, {"co_stacksize": -1}:
     try:
         code.replace(**change)
     except (TypeError, ValueError) as error:

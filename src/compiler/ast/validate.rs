@@ -210,7 +210,7 @@ impl<'a> Visitor<'a> for Validator<'a> {
                 require(comparators.len() == ops.len(), "Compare has a different number of comparators and operands")?;
             }
             ExprKind::NamedExpr { target, .. } => {
-                require_name(target, "NamedExpr target isn't a Name")?;
+                require_name(target, "NamedExpr target must be a Name")?;
                 self.usage = Usage::Store;
             }
             _ => {}

@@ -25,8 +25,11 @@ impl Graph {
             }
         }
         self.order().into_iter().for_each(|id| self.remove_nops(id));
-        self.direct_jumps();
+        self.write_out(unit);
+    }
 
+    pub(super) fn write_out(&mut self, unit: &mut CodeUnit) {
+        self.direct_jumps();
         let (code, starts) = self.resolve_distances();
         let (mut lines, mut offset) = (line_table::Encoder::new(unit.first_line), 0);
         let size =

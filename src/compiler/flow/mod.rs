@@ -8,6 +8,7 @@ mod handlers;
 mod lines;
 mod peephole;
 mod variables;
+mod verbatim;
 
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
@@ -16,6 +17,7 @@ use super::Result;
 use super::ordered::Ordered;
 use crate::bytecode::{CodeUnit, Constant, JumpKind, Opcode, Position};
 pub use variables::Variables;
+pub use verbatim::{Protection, assemble_verbatim};
 
 /// An opcode, or an instruction that exists only in the compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +113,11 @@ impl Sequence {
         Label(self.labels.len() as u32 - 1)
     }
 
+    /// A new label, placed before the instruction with this index.
+    pub fn label_at(&mut self, index: usize) {
+        self.labels.push(Some(index));
+    }
+
     pub fn place(&mut self, label: Label) {
         self.labels[label.0 as usize] = Some(self.code.len());
     }
@@ -168,8 +175,9 @@ impl IndexMut<Id> for Graph {
 }
 
 impl Graph {
-    fn new(Sequence { code, labels }: Sequence) -> Graph {
-        let mut starts = alloc::vec![None; code.len()];
+    /// Also gives the block of each label.
+    fn with_labels(Sequence { code, labels }: Sequence) -> (Graph, Vec<Id>) {
+        let mut starts = alloc::vec![None; code.len() + 1];
         labels.iter().flatten().for_each(|&index| starts[index] = Some(0));
         let (mut blocks, mut start) = (Vec::new(), 0);
         for (index, instruction) in code.iter().enumerate() {
@@ -182,11 +190,14 @@ impl Graph {
             }
         }
         let mut graph = Graph { blocks };
-        for instruction in graph.instructions().filter(|instruction| instruction.op.has_target()) {
-            instruction.arg =
-                labels[instruction.arg as usize].and_then(|index| starts[index]).expect("a target's label is placed");
+        let labels: Vec<Id> = labels.iter().map(|index| index.and_then(|index| starts[index]).unwrap_or(0)).collect();
+        for instruction in graph.instructions() {
+            instruction.handler = instruction.handler.map(|label| labels[label as usize]);
+            if instruction.op.has_target() {
+                instruction.arg = labels[instruction.arg as usize];
+            }
         }
-        graph
+        (graph, labels)
     }
 
     fn order(&self) -> Vec<Id> {
@@ -213,7 +224,7 @@ pub fn assemble(
     variables: &Variables,
     unit: &mut CodeUnit,
 ) -> Result {
-    let mut graph = Graph::new(sequence);
+    let (mut graph, _) = Graph::with_labels(sequence);
     graph.assign_handlers();
     graph.inline_small_exits();
     for id in graph.order() {

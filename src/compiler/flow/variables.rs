@@ -12,6 +12,7 @@ use crate::bytecode::{CodeFlags, CodeUnit, LocalKind, Position};
 use crate::compiler::ast::Name;
 use crate::compiler::ordered::Ordered;
 
+#[derive(Default)]
 pub struct Variables<'a> {
     /// Starts with the parameters.
     pub locals: Ordered<Name<'a>>,
@@ -20,6 +21,30 @@ pub struct Variables<'a> {
     /// The locals that belong to comprehensions in a module or a class.
     pub hidden: HashSet<Name<'a>>,
     pub parameters: usize,
+}
+
+impl Variables<'_> {
+    /// Lists them all in the unit, and gives the slot of each cell and then of each free variable.
+    pub fn lay_out(&self, unit: &mut CodeUnit) -> Vec<u32> {
+        let mut add = |name: Name, kind: LocalKind| {
+            unit.local_names.push(name.as_bytes().into());
+            unit.local_kinds.push(kind.bits());
+            unit.local_kinds.len() as u32 - 1
+        };
+        for name in self.locals.iter() {
+            let mut kind = LocalKind::LOCAL;
+            kind.set(LocalKind::HIDDEN, self.hidden.contains(name));
+            kind.set(LocalKind::CELL, self.cells.find(name).is_some());
+            add(name, kind);
+        }
+        let mut slots: Vec<u32> = variables
+            .cells
+            .iter()
+            .map(|name| self.locals.find(name).unwrap_or_else(|| add(name, LocalKind::CELL)))
+            .collect();
+        slots.extend(self.free.iter().map(|name| add(name, LocalKind::FREE)));
+        slots
+    }
 }
 
 /// The flow of this many locals is followed across blocks.
@@ -73,25 +98,9 @@ impl Graph {
 
     /// Numbers all the variables in one array, and adds the instructions that set up a frame.
     pub(super) fn lay_out_variables(&mut self, variables: &Variables, unit: &mut CodeUnit) {
-        let mut add = |name: Name, kind: LocalKind| {
-            unit.local_names.push(name.as_bytes().into());
-            unit.local_kinds.push(kind.bits());
-            unit.local_kinds.len() as u32 - 1
-        };
-        for name in variables.locals.iter() {
-            let mut kind = LocalKind::LOCAL;
-            kind.set(LocalKind::HIDDEN, variables.hidden.contains(name));
-            kind.set(LocalKind::CELL, variables.cells.find(name).is_some());
-            add(name, kind);
-        }
-        let mut slots: Vec<u32> = variables
-            .cells
-            .iter()
-            .map(|name| variables.locals.find(name).unwrap_or_else(|| add(name, LocalKind::CELL)))
-            .collect();
-        let mut cells = slots.clone();
+        let slots = variables.lay_out(unit);
+        let mut cells = slots[..variables.cells.len()].to_vec();
         cells.sort_unstable();
-        slots.extend(variables.free.iter().map(|name| add(name, LocalKind::FREE)));
         for instruction in self.instructions() {
             if let Real(MakeCell | LoadClosure | LoadDeref | StoreDeref | DeleteDeref | LoadFromDictOrDeref) =
                 instruction.op

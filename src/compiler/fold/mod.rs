@@ -5,7 +5,7 @@ mod arithmetic;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-pub use arithmetic::canonical;
+pub use arithmetic::{binary, canonical, unary};
 
 use super::ast::reflect::Part;
 use super::ast::*;

@@ -359,14 +359,15 @@ impl<'a> Parser<'a> {
     fn error_over(&self, at: Position, message: String) -> Box<Error> {
         let mut error = Error::syntax(at, message);
         let line = self.source.split_inclusive('\n').nth((at.line - 1).max(0) as usize).unwrap_or("");
+        let is_current = self.options.script || at.line >= self.tokens[self.furthest].at.end_line;
+        let line = if is_current { line } else { line.trim_end_matches('\n') };
         let characters = |column: i32| {
             let bytes = (column.max(0) as usize).min(line.len() + 1);
             (line.char_indices().take_while(|&(index, _)| index < bytes).count() + usize::from(bytes > line.len()))
                 as i32
         };
         (error.at.column, error.at.end_column) = (characters(error.at.column), characters(error.at.end_column));
-        let is_current = self.options.script || at.line >= self.tokens[self.furthest].at.end_line;
-        error.text = Some(if is_current { line } else { line.trim_end_matches('\n') }.into());
+        error.text = Some(line.into());
         error
     }
 

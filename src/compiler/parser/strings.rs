@@ -122,7 +122,12 @@ impl<'a> Parser<'a> {
             format_spec = Some(self.joined(colon.at, spec));
         }
         self.advance();
-        let conversion = conversion.unwrap_or(if echoed && format_spec.is_none() { b'r'.into() } else { -1 });
+        let conversion = match conversion {
+            None if echoed && format_spec.is_none() => b'r'.into(),
+            None => -1,
+            Some((name @ ("s" | "r" | "a"), _)) => name.as_bytes()[0].into(),
+            Some((name, at)) => return self.fail(at, format!("f-string: invalid conversion character '{name}': expected 's', 'r', or 'a'")),
+        };
         self.flush_text(parts);
         parts.values.push(self.node(start, ExprKind::FormattedValue { value, conversion, format_spec }));
         Ok(())
@@ -148,7 +153,7 @@ impl<'a> Parser<'a> {
         });
     }
 
-    fn conversion(&mut self) -> Parsed<Option<i32>> {
+    fn conversion(&mut self) -> Parsed<Option<(Name<'a>, Position)>> {
         let Ok(mark) = self.expect(Kind::Exclamation) else { return Ok(None) };
         let at = self.here();
         let name = match self.peek() {
@@ -161,9 +166,6 @@ impl<'a> Parser<'a> {
         if (mark.at.line, mark.at.end_column) != (at.line, at.column) {
             return self.fail(mark.at.to(at), "f-string: conversion type must come right after the exclamanation mark");
         }
-        match name.as_bytes() {
-            &[letter @ (b's' | b'r' | b'a')] => Ok(Some(letter.into())),
-            _ => self.fail(at, format!("f-string: invalid conversion character '{name}': expected 's', 'r', or 'a'")),
-        }
+        Ok(Some((name, at)))
     }
 }

@@ -32,6 +32,12 @@ functions! { pub FUNCTIONS:
         file.map(|file| Code::from_packed(vm, file.code, filename.to_ref())).transpose()
     }
 
+    /// Return the code that the text of a .pya file stands for.
+    #[signature = "($module, text, filename, /)"]
+    fn assemble(vm: &Vm, text: &Bytes, filename: &Str) -> PyResult<Ref<Code>> {
+        vm.assemble(text.as_bytes(), filename)
+    }
+
     /// Return the contents of an embedded file, or None.
     #[signature = "($module, path, /)"]
     fn embedded_data(vm: &Vm, path: &Str) -> PyResult<Option<Ref<Bytes>>> {

@@ -6,4 +6,4 @@ mod storage;
 
 pub use class::CODE;
 pub use convert::{Constants, text_constant, to_constant};
-pub use storage::{Code, CodeBody, CodeData, CodeHeader};
+pub use storage::{Code, CodeBody, CodeData, CodeHeader, KEEP_COLUMNS};

@@ -2,7 +2,7 @@
 
 use super::CODE;
 use crate::bytecode::CodeFlags;
-use crate::bytecode::LocalKind;
+use crate::bytecode::{LocalKind, Position, line_table};
 use crate::bytecode::packed::Reader;
 use crate::object::prelude::*;
 use core::cell::OnceCell;
@@ -40,6 +40,9 @@ pub struct CodeBody {
     pub stack_size: u32,
 }
 
+/// `-X no_debug_ranges` turns this off.
+pub static KEEP_COLUMNS: Global<Cell<bool>> = Global::new(Cell::new(true));
+
 pub struct CodeHeader {
     pub name: Ref<Str>,
     pub qualname: Ref<Str>,
@@ -73,7 +76,14 @@ impl CodeHeader {
 }
 
 impl Code {
-    pub fn new(vm: &Vm, header: CodeHeader, body: CodeBody) -> PyResult<Ref<Code>> {
+    pub fn new(vm: &Vm, header: CodeHeader, mut body: CodeBody) -> PyResult<Ref<Code>> {
+        if !KEEP_COLUMNS.get() {
+            let mut lines = line_table::Encoder::new(header.first_line);
+            for (start, end, line) in line_table::line_ranges(body.line_table.as_bytes(), header.first_line) {
+                lines.push(Position { line, ..Position::NONE }, end.saturating_sub(start));
+            }
+            body.line_table = Bytes::new(vm, &lines.finish())?;
+        }
         header.allocate(vm, Reader::default(), Some(body))
     }
 
