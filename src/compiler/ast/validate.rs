@@ -284,6 +284,7 @@ impl<'a> Visitor<'a> for Validator<'a> {
 
     fn arguments(&mut self, node: &'a Arguments<'a>) -> Result {
         node.all().try_for_each(|arg| position(arg.at))?;
+        node.walk(self)?;
         require(
             node.defaults.len() <= node.posonlyargs.len() + node.args.len(),
             "more positional defaults than args on arguments",
@@ -291,8 +292,7 @@ impl<'a> Visitor<'a> for Validator<'a> {
         require(
             node.kw_defaults.len() == node.kwonlyargs.len(),
             "length of kwonlyargs is not the same as kw_defaults on arguments",
-        )?;
-        node.walk(self)
+        )
     }
 
     fn with_item(&mut self, node: &'a WithItem<'a>) -> Result {

@@ -37,7 +37,7 @@ impl Variables<'_> {
             kind.set(LocalKind::CELL, self.cells.find(name).is_some());
             add(name, kind);
         }
-        let mut slots: Vec<u32> = variables
+        let mut slots: Vec<u32> = self
             .cells
             .iter()
             .map(|name| self.locals.find(name).unwrap_or_else(|| add(name, LocalKind::CELL)))

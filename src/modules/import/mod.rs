@@ -133,6 +133,9 @@ impl Vm {
     }
 
     fn resolve_relative(&self, name: &Str, globals: &Value, level: usize) -> PyResult<Ref<Str>> {
+        if globals.is_none() {
+            return raise!(self, KeyError, "'__name__' not in globals");
+        }
         let package = self
             .package_of(globals.downcast::<Dict>().ok_or_else(|| error!(self, TypeError, "globals must be a dict"))?)?;
         if package.is_empty() {
