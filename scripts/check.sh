@@ -6,6 +6,7 @@
 #   valgrind [WORD...]    tests/ under valgrind, on a build whose allocator reports each block
 #   cpython [MODULE...]   CPython's own tests, against their floors; with --pyc, from CPython's bytecode
 #   stdlib [MODULE...]    imports each module of the library in a new process
+#   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble
 #
 # Words select the tests whose paths contain them. --record raises a floor to what passes now.
 set -euo pipefail
@@ -25,6 +26,10 @@ suite)
     cargo test --quiet --lib
     "$PYTHON" scripts/check_binary.py apython
     "$PYTHON" scripts/run_tests.py --pyc apython "$@"
+    ;;
+assembler)
+    scripts/build.sh
+    "$PYTHON" scripts/check_assembler.py ./apython "$@"
     ;;
 int-stress)
     build_with_feature int-stress

@@ -54,7 +54,14 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
             Some(b"--") => break args.next().map_or((b"", Action::Stdin), script),
             Some(b"--help" | b"--help-env" | b"--help-xoptions" | b"--help-all") => return Ok((config, Action::Help)),
             Some(b"--version") => return Ok((config, Action::Version(true))),
-            Some(tool @ (b"--dis" | b"--lowered" | b"--assemble" | b"--disassemble" | b"--selftest-value" | b"--selftest-compile")) => {
+            Some(
+                tool @ (b"--dis"
+                | b"--lowered"
+                | b"--assemble"
+                | b"--disassemble"
+                | b"--selftest-value"
+                | b"--selftest-compile"),
+            ) => {
                 break (b"", Action::Tool(tool, args.by_ref().collect()));
             }
             Some(b"--check-hash-based-pycs") => {
@@ -141,7 +148,9 @@ pub fn complete(config: &mut Config) -> Result<(), String> {
         _ if config.x_option("utf8").is_some() => return Err("invalid -X utf8 option value".into()),
         _ => return Err("invalid PYTHONUTF8 environment variable value".into()),
     };
-    if let Some(seed) = config.variable("PYTHONHASHSEED").filter(|&seed| seed != b"random" && !config.force_random_hashes) {
+    if let Some(seed) =
+        config.variable("PYTHONHASHSEED").filter(|&seed| seed != b"random" && !config.force_random_hashes)
+    {
         config.hash_seed =
             Some(number(seed).ok_or("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?);
     }

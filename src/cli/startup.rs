@@ -24,7 +24,8 @@ pub fn configure(config: Config) {
     if let Some(limit) = config.max_str_digits {
         crate::types::int::MAX_STR_DIGITS.set(limit);
     }
-    crate::types::code::KEEP_COLUMNS.set(config.x_option("no_debug_ranges").or(config.variable("PYTHONNODEBUGRANGES")).is_none());
+    crate::types::code::KEEP_COLUMNS
+        .set(config.x_option("no_debug_ranges").or(config.variable("PYTHONNODEBUGRANGES")).is_none());
     config.install();
 }
 

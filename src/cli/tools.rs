@@ -21,7 +21,9 @@ pub fn run(vm: &Vm, tool: &[u8], args: &[&[u8]]) -> PyResult<i32> {
             let (count, failures) = crate::object::selftest(vm);
             return Ok(verdict(if failures.is_empty() { Ok(count) } else { Err(failures.join("; ")) }));
         }
-        (b"--assemble", [source]) => return assemble(vm, source, &[source.strip_suffix(b".pya").unwrap_or(source), b".pyc"].concat()),
+        (b"--assemble", [source]) => {
+            return assemble(vm, source, &[source.strip_suffix(b".pya").unwrap_or(source), b".pyc"].concat());
+        }
         (b"--assemble", [source, b"-o", output] | [b"-o", output, source]) => return assemble(vm, source, output),
         (b"--assemble", _) => return Ok(complain("usage: apython --assemble FILE.pya [-o FILE.pyc]\n", 2)),
         (b"--disassemble", [path]) => load(vm, path)?,

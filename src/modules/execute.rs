@@ -38,7 +38,8 @@ impl Vm {
     /// Assembles the text of a `.pya` file.
     pub fn assemble(&self, contents: &[u8], filename: &Str) -> PyResult<Ref<Code>> {
         let (context, options) = (compiler_context(), compiler_options(filename, Mode::Exec));
-        let unit = compiler::source::decode(contents, None, options.codec).and_then(|text| compiler::assembly::assemble(&context, &text, options.filename));
+        let unit = compiler::source::decode(contents, None, options.codec)
+            .and_then(|text| compiler::assembly::assemble(&context, &text, options.filename));
         Code::from_unit(self, &self.compiler_outcome(&context, options.filename, unit)?)
     }
 

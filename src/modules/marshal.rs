@@ -26,7 +26,9 @@ impl Input<Raised> for Stream<'_> {
         let room = vm.call1(&BYTEARRAY.as_value(), &count.into())?;
         let given = vm.to_isize(&vm.call_method(self.file, name!("readinto"), core::slice::from_ref(&room))?)?;
         let data = vm.buffer(&room)?;
-        let data = data.get(..given as usize).ok_or_else(|| error!(vm, ValueError, "read() returned too much data: {count} bytes requested, {given} returned"))?;
+        let data = data.get(..given as usize).ok_or_else(|| {
+            error!(vm, ValueError, "read() returned too much data: {count} bytes requested, {given} returned")
+        })?;
         self.last.clear();
         self.last.try_extend(vm, data)?;
         Ok(&self.last)

@@ -23,7 +23,10 @@ pub fn write(constant: &Constant) -> String {
 }
 
 pub fn read(context: &Context, text: &str) -> Option<Constant> {
-    let ModKind::Expression { body } = parse(context, Source::Text(text), &Options::new(b"", Mode::Eval)).ok()?.kind() else { return None };
+    let ModKind::Expression { body } = parse(context, Source::Text(text), &Options::new(b"", Mode::Eval)).ok()?.kind()
+    else {
+        return None;
+    };
     evaluate(context, body)
 }
 
@@ -43,7 +46,9 @@ fn evaluate(context: &Context, node: &Expr) -> Option<Constant> {
                 _ => None,
             },
             ("frozenset", []) => Some(Constant::FrozenSet([].into())),
-            ("frozenset", [set]) if let ExprKind::Set { elts } = set.kind() => elts.iter().map(|item| value(item)).collect::<Option<_>>().map(Constant::FrozenSet),
+            ("frozenset", [set]) if let ExprKind::Set { elts } = set.kind() => {
+                elts.iter().map(|item| value(item)).collect::<Option<_>>().map(Constant::FrozenSet)
+            }
             _ => None,
         },
         _ => None,

@@ -33,7 +33,16 @@ fn operand(opcode: Opcode) -> Operand {
         LoadGlobal => Operand::Name(&["+null"]),
         LoadAttr => Operand::Name(&["+self"]),
         LoadSuperAttr => Operand::Name(&["+self", "+args"]),
-        StoreName | DeleteName | StoreAttr | DeleteAttr | StoreGlobal | DeleteGlobal | LoadName | ImportName | ImportFrom | LoadFromDictOrGlobals => Operand::Name(&[]),
+        StoreName
+        | DeleteName
+        | StoreAttr
+        | DeleteAttr
+        | StoreGlobal
+        | DeleteGlobal
+        | LoadName
+        | ImportName
+        | ImportFrom
+        | LoadFromDictOrGlobals => Operand::Name(&[]),
         LoadFast | StoreFast | DeleteFast | LoadFastCheck | LoadFastAndClear => Operand::Local,
         MakeCell | LoadClosure | LoadDeref | StoreDeref | DeleteDeref | LoadFromDictOrDeref => Operand::Cell,
         CompareOp | BinaryOp | CallIntrinsic1 | CallIntrinsic2 => Operand::Choice,
@@ -44,7 +53,9 @@ fn operand(opcode: Opcode) -> Operand {
 /// The flags that a definition's instructions imply.
 fn suspension(is_async: bool, mut instructions: impl Iterator<Item = (Opcode, u32)>) -> CodeFlags {
     match is_async {
-        true if instructions.any(|found| found == (CallIntrinsic1, Intrinsic1::AsyncGenWrap.number())) => CodeFlags::ASYNC_GENERATOR,
+        true if instructions.any(|found| found == (CallIntrinsic1, Intrinsic1::AsyncGenWrap.number())) => {
+            CodeFlags::ASYNC_GENERATOR
+        }
         true => CodeFlags::COROUTINE,
         false if instructions.any(|found| found.0 == ReturnGenerator) => CodeFlags::GENERATOR,
         false => CodeFlags::empty(),

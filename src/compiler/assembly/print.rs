@@ -6,7 +6,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Operand, constants, decoded, operand, suspension};
-use crate::bytecode::{CodeFlags, CodeUnit, Constant, Instruction, Instructions, LocalKind, Text, exception_table, line_table};
+use crate::bytecode::{
+    CodeFlags, CodeUnit, Constant, Instruction, Instructions, LocalKind, Text, exception_table, line_table,
+};
 use crate::compiler::disassemble::spelling;
 use crate::compiler::ordered::Ordered;
 
@@ -33,7 +35,8 @@ fn parameters(unit: &CodeUnit) -> (String, usize) {
     let mut names = unit.local_names.iter().map(word);
     let mut parts: Vec<String> = names.by_ref().take(unit.arg_count as usize).collect();
     let keyword_only: Vec<String> = names.by_ref().take(unit.keyword_only_count as usize).collect();
-    let [rest, keywords] = [CodeFlags::VARARGS, CodeFlags::VARKEYWORDS].map(|flag| unit.flags.contains(flag).then(|| names.next()).flatten());
+    let [rest, keywords] = [CodeFlags::VARARGS, CodeFlags::VARKEYWORDS]
+        .map(|flag| unit.flags.contains(flag).then(|| names.next()).flatten());
     let count = unit.local_names.len() - names.len();
     if (1..=parts.len()).contains(&(unit.positional_only_count as usize)) {
         parts.insert(unit.positional_only_count as usize, "/".into());
@@ -53,21 +56,39 @@ impl<'a> Printer<'a> {
     }
 
     fn definition(&mut self, inner: &CodeUnit) -> String {
-        let plain: String = word(&inner.name).trim_matches(['<', '>']).chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
+        let plain: String = word(&inner.name)
+            .trim_matches(['<', '>'])
+            .chars()
+            .map(|letter| if letter.is_alphanumeric() { letter } else { '_' })
+            .collect();
         let is_taken = |name: &String| self.constants.iter().any(|text| text.strip_prefix('@') == Some(name));
         let name = if is_taken(&plain) { format!("{plain}.{}", self.constants.len()) } else { plain };
-        let (is_function, is_async) = (inner.flags.contains(CodeFlags::OPTIMIZED), inner.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR));
+        let (is_function, is_async) = (
+            inner.flags.contains(CodeFlags::OPTIMIZED),
+            inner.flags.intersects(CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR),
+        );
         let (list, count) = if is_function { parameters(inner) } else { Default::default() };
-        self.line(&if is_function { format!("{}def {name}({list}):", if is_async { "async " } else { "" }) } else { format!("class {name}:") });
+        self.line(&if is_function {
+            format!("{}def {name}({list}):", if is_async { "async " } else { "" })
+        } else {
+            format!("class {name}:")
+        });
         let mut printer = Printer::new(inner, format!("{}    ", self.indent), self.output);
-        for (directive, text) in [(".name", &inner.name), (".qualname", &inner.qualname)].into_iter().filter(|(_, text)| text[..] != *name.as_bytes()) {
+        for (directive, text) in [(".name", &inner.name), (".qualname", &inner.qualname)]
+            .into_iter()
+            .filter(|(_, text)| text[..] != *name.as_bytes())
+        {
             printer.line(&format!("{directive} {}", constants::write(&Constant::Str(text.clone()))));
         }
         if !self.indent.is_empty() && inner.qualname[..] == *name.as_bytes() {
             printer.line(&format!(".qualname '{name}'"));
         }
-        let header = CodeFlags::OPTIMIZED | CodeFlags::NEWLOCALS | inner.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS);
-        printer.body(if is_function { header | suspension(is_async, decoded(&inner.code)) } else { CodeFlags::empty() }, count);
+        let header =
+            CodeFlags::OPTIMIZED | CodeFlags::NEWLOCALS | inner.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS);
+        printer.body(
+            if is_function { header | suspension(is_async, decoded(&inner.code)) } else { CodeFlags::empty() },
+            count,
+        );
         self.output.push('\n');
         format!("@{name}")
     }
@@ -79,13 +100,20 @@ impl<'a> Printer<'a> {
     }
 
     fn variables(&self, kind: LocalKind) -> Vec<String> {
-        self.unit.local_names.iter().zip(&self.unit.local_kinds).filter(|(_, bits)| *bits & kind.bits() != 0).map(|(name, _)| word(name)).collect()
+        self.unit
+            .local_names
+            .iter()
+            .zip(&self.unit.local_kinds)
+            .filter(|(_, bits)| *bits & kind.bits() != 0)
+            .map(|(name, _)| word(name))
+            .collect()
     }
 
     fn body(&mut self, implied_flags: CodeFlags, parameters: usize) {
         let unit = self.unit;
         for constant in &unit.constants {
-            let text = if let Constant::Code(inner) = constant { self.definition(inner) } else { constants::write(constant) };
+            let text =
+                if let Constant::Code(inner) = constant { self.definition(inner) } else { constants::write(constant) };
             self.constants.push(text);
         }
         if unit.flags != implied_flags {
@@ -95,7 +123,9 @@ impl<'a> Printer<'a> {
         if !self.is_inferred(locals.len(), parameters, |operand, arg| (operand == Operand::Local).then_some(arg)) {
             lists.push((".locals", locals));
         }
-        if !self.is_inferred(unit.names.len(), 0, |operand, arg| if let Operand::Name(flags) = operand { Some(arg >> flags.len()) } else { None }) {
+        if !self.is_inferred(unit.names.len(), 0, |operand, arg| {
+            if let Operand::Name(flags) = operand { Some(arg >> flags.len()) } else { None }
+        }) {
             lists.push((".names", unit.names.iter().map(word).collect()));
         }
         lists.extend([(".cells", self.variables(LocalKind::CELL)), (".free", self.variables(LocalKind::FREE))]);
@@ -103,7 +133,9 @@ impl<'a> Printer<'a> {
             names.chunks(8).for_each(|names| self.line(&format!("{directive} {}", names.join(" "))));
         }
         let count = unit.constants.len();
-        let pinned = [0, 1].into_iter().find(|&known| self.is_inferred(count, known, |operand, arg| (operand == Operand::Constant).then_some(arg)));
+        let pinned = [0, 1].into_iter().find(|&known| {
+            self.is_inferred(count, known, |operand, arg| (operand == Operand::Constant).then_some(arg))
+        });
         (0..pinned.unwrap_or(count)).for_each(|index| self.line(&format!(".const {}", self.constants[index])));
         self.instructions();
     }
@@ -112,20 +144,34 @@ impl<'a> Printer<'a> {
         let unit = self.unit;
         let handlers: Vec<_> = exception_table::entries(&unit.exception_table).collect();
         let targets = Instructions::new(&unit.code).flatten().filter_map(|instruction| instruction.target());
-        let places: BTreeSet<u32> = targets.chain(handlers.iter().flat_map(|handler| [handler.start, handler.end, handler.target])).collect();
+        let places: BTreeSet<u32> =
+            targets.chain(handlers.iter().flat_map(|handler| [handler.start, handler.end, handler.target])).collect();
         let places: Vec<u32> = places.into_iter().collect();
         let label = |offset: u32| places.binary_search(&offset).ok().map(|index| format!("L{}", index + 1));
         let (lines, mut last_line) = (line_table::LineIndex::new(&unit.line_table, unit.first_line), None);
         for instruction in Instructions::new(&unit.code).flatten() {
             label(instruction.start).inspect(|label| self.line(&format!("{label}:")));
-            let argument = instruction.target().map_or_else(|| self.argument(instruction), label).unwrap_or_else(|| format!("{}", instruction.arg));
-            let line = lines.line_at(instruction.offset).filter(|&line| line > 0 && last_line.replace(line) != Some(line));
-            self.line(&format!("  {:<25} {argument:<24}{}", instruction.opcode.name(), line.map_or(String::new(), |line| format!(" # line {line}"))));
+            let argument = instruction
+                .target()
+                .map_or_else(|| self.argument(instruction), label)
+                .unwrap_or_else(|| format!("{}", instruction.arg));
+            let line =
+                lines.line_at(instruction.offset).filter(|&line| line > 0 && last_line.replace(line) != Some(line));
+            self.line(&format!(
+                "{:<25} {argument:<24}{}",
+                instruction.opcode.name(),
+                line.map_or(String::new(), |line| format!(" # line {line}"))
+            ));
         }
         label(unit.code.len() as u32 / 2).inspect(|label| self.line(&format!("{label}:")));
         for handler in handlers {
-            let [start, end, target] = [handler.start, handler.end, handler.target].map(|offset| label(offset).unwrap_or_default());
-            self.line(&format!(".except {start} {end} {target} depth {}{}", handler.depth, if handler.push_lasti { " lasti" } else { "" }));
+            let [start, end, target] =
+                [handler.start, handler.end, handler.target].map(|offset| label(offset).unwrap_or_default());
+            self.line(&format!(
+                ".except {start} {end} {target} depth {}{}",
+                handler.depth,
+                if handler.push_lasti { " lasti" } else { "" }
+            ));
         }
     }
 
@@ -134,7 +180,11 @@ impl<'a> Printer<'a> {
         let unit = self.unit;
         let variable = |kinds: LocalKind| {
             let name = unit.local_names.get(arg as usize)?;
-            let first = unit.local_names.iter().zip(&unit.local_kinds).position(|(other, bits)| other == name && bits & kinds.bits() != 0);
+            let first = unit
+                .local_names
+                .iter()
+                .zip(&unit.local_kinds)
+                .position(|(other, bits)| other == name && bits & kinds.bits() != 0);
             (first == Some(arg as usize)).then(|| word(name))
         };
         match operand(opcode) {
@@ -143,7 +193,9 @@ impl<'a> Printer<'a> {
             Operand::Constant => self.constants.get(arg as usize).cloned(),
             Operand::Name(flags) => {
                 let set = flags.iter().enumerate().filter(|(bit, _)| arg >> bit & 1 == 1);
-                Some(set.fold(word(unit.names.get((arg >> flags.len()) as usize)?), |text, (_, flag)| text + " " + flag))
+                Some(
+                    set.fold(word(unit.names.get((arg >> flags.len()) as usize)?), |text, (_, flag)| text + " " + flag),
+                )
             }
             Operand::Local => variable(LocalKind::LOCAL),
             Operand::Cell => variable(LocalKind::CELL | LocalKind::FREE),

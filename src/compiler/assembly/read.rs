@@ -49,7 +49,9 @@ impl<'a> Line<'a> {
 
     fn number(&mut self) -> Result<u32> {
         let word = self.require("a number")?;
-        word.strip_prefix("0x").map_or_else(|| word.parse(), |digits| u32::from_str_radix(digits, 16)).or_else(|_| self.fail("expected a number"))
+        word.strip_prefix("0x")
+            .map_or_else(|| word.parse(), |digits| u32::from_str_radix(digits, 16))
+            .or_else(|_| self.fail("expected a number"))
     }
 
     fn at(&self) -> Position {
@@ -84,7 +86,8 @@ pub fn assemble(context: &Context, text: &str, filename: &[u8]) -> Result<CodeUn
     let lines = text.lines().zip(1..).map(|(whole, number)| Line { number, whole, rest: whole, word: whole.trim() });
     let lines: Vec<Line> = lines.filter(|line| !line.word.is_empty() && !line.word.starts_with('#')).collect();
     let name: Rc<[u8]> = b"<module>"[..].into();
-    let unit = CodeUnit { qualname: name.clone(), name, filename: filename.into(), first_line: 1, ..CodeUnit::default() };
+    let unit =
+        CodeUnit { qualname: name.clone(), name, filename: filename.into(), first_line: 1, ..CodeUnit::default() };
     let start = Position { line: 1, end_line: 1, column: 0, end_column: 0 };
     Assembler { unit, ..Assembler::default() }.body(context, &lines, start).map_err(|mut error| {
         error.text = text.lines().nth((error.at.line - 1) as usize).map(String::from);
@@ -121,8 +124,11 @@ impl<'a> Assembler<'a> {
     fn definition(&mut self, context: &Context, line: Line<'a>, body: &[Line<'a>]) -> Result {
         let mut inner = Assembler { is_async: line.word == "async", ..Assembler::default() };
         let rest = line.rest.split('#').next().unwrap_or_default().trim();
-        let signature = if inner.is_async { rest.strip_prefix("def ") } else { Some(rest) }.and_then(|rest| rest.strip_suffix(':'));
-        let name = match signature.map(|signature| (signature, signature.strip_suffix(')').and_then(|call| call.split_once('(')))) {
+        let signature =
+            if inner.is_async { rest.strip_prefix("def ") } else { Some(rest) }.and_then(|rest| rest.strip_suffix(':'));
+        let name = match signature
+            .map(|signature| (signature, signature.strip_suffix(')').and_then(|call| call.split_once('('))))
+        {
             Some((name, None)) if line.word == "class" => name.trim(),
             Some((_, Some((name, parameters)))) if line.word != "class" => {
                 inner.parameters(parameters, line)?;
@@ -132,8 +138,18 @@ impl<'a> Assembler<'a> {
         };
         let parent = &self.unit;
         let separator: &[u8] = if parent.flags.contains(CodeFlags::OPTIMIZED) { b".<locals>." } else { b"." };
-        let qualname = if *parent.name == *b"<module>" { name.into() } else { [&parent.qualname, separator, name.as_bytes()].concat() };
-        inner.unit = CodeUnit { name: name.as_bytes().into(), qualname: qualname.into(), filename: parent.filename.clone(), first_line: line.number, ..inner.unit };
+        let qualname = if *parent.name == *b"<module>" {
+            name.into()
+        } else {
+            [&parent.qualname, separator, name.as_bytes()].concat()
+        };
+        inner.unit = CodeUnit {
+            name: name.as_bytes().into(),
+            qualname: qualname.into(),
+            filename: parent.filename.clone(),
+            first_line: line.number,
+            ..inner.unit
+        };
         if self.definitions.insert(name, Rc::new(inner.body(context, body, line.at())?)).is_some() {
             return line.fail(format!("'{name}' is defined twice"));
         }
@@ -146,8 +162,12 @@ impl<'a> Assembler<'a> {
         for part in list.split(',').map(str::trim).filter(|part| !part.is_empty()) {
             let name = part.trim_start_matches('*');
             match (part.len() - name.len(), name) {
-                _ if name.contains([' ', '=', ':']) => return line.fail("defaults and annotations are operands of MAKE_FUNCTION, not part of the header"),
-                _ if unit.flags.contains(CodeFlags::VARKEYWORDS) => return line.fail("no parameter can follow the one with **"),
+                _ if name.contains([' ', '=', ':']) => {
+                    return line.fail("defaults and annotations are operands of MAKE_FUNCTION, not part of the header");
+                }
+                _ if unit.flags.contains(CodeFlags::VARKEYWORDS) => {
+                    return line.fail("no parameter can follow the one with **");
+                }
                 (0, "/") if !after_star => unit.positional_only_count = unit.arg_count,
                 (0, _) => {
                     *if after_star { &mut unit.keyword_only_count } else { &mut unit.arg_count } += 1;
@@ -163,7 +183,11 @@ impl<'a> Assembler<'a> {
             }
         }
         self.variables.locals = named.iter().chain(&variadic).copied().collect();
-        if self.variables.locals.len() == named.len() + variadic.len() { Ok(()) } else { line.fail("a parameter is repeated") }
+        if self.variables.locals.len() == named.len() + variadic.len() {
+            Ok(())
+        } else {
+            line.fail("a parameter is repeated")
+        }
     }
 
     fn label(&mut self, name: &'a str, at: Position) -> Label {
@@ -179,7 +203,12 @@ impl<'a> Assembler<'a> {
     fn constant(&self, context: &Context, line: &mut Line<'a>) -> Result<Constant> {
         let text = line.rest.trim();
         if let Some(name) = line.require("a constant")?.strip_prefix('@') {
-            return self.definitions.get(name).cloned().map(Constant::Code).map_or_else(|| line.fail(format!("no 'def {name}' or 'class {name}' comes before this")), Ok);
+            return self
+                .definitions
+                .get(name)
+                .cloned()
+                .map(Constant::Code)
+                .map_or_else(|| line.fail(format!("no 'def {name}' or 'class {name}' comes before this")), Ok);
         }
         (line.word, line.rest) = (text, "");
         constants::read(context, text).map_or_else(|| line.fail("expected a constant"), Ok)
@@ -223,7 +252,9 @@ impl<'a> Assembler<'a> {
     fn instruction(&mut self, context: &Context, line: &mut Line<'a>) -> Result {
         let (name, start) = (if line.word == "JUMP" { "JUMP_FORWARD" } else { line.word }, line.at());
         let opcode = match Opcode::ALL.iter().find(|opcode| opcode.name() == name) {
-            Some(Opcode::Cache | Opcode::ExtendedArg) => return line.fail(format!("the assembler adds {name} where it is needed")),
+            Some(Opcode::Cache | Opcode::ExtendedArg) => {
+                return line.fail(format!("the assembler adds {name} where it is needed"));
+            }
             Some(&opcode) => opcode,
             None => return line.fail(format!("unknown opcode '{name}'")),
         };
@@ -235,11 +266,19 @@ impl<'a> Assembler<'a> {
             Operand::Name(flags) => {
                 let mut arg = self.names.add(line.name()?) << flags.len();
                 while let Some(word) = line.next_word() {
-                    arg |= 1 << flags.iter().position(|&flag| flag == word).map_or_else(|| line.fail(format!("unexpected '{word}'")), Ok)?;
+                    arg |= 1
+                        << flags
+                            .iter()
+                            .position(|&flag| flag == word)
+                            .map_or_else(|| line.fail(format!("unexpected '{word}'")), Ok)?;
                 }
                 Ok(arg)
             }
-            Operand::Local | Operand::Cell if line.rest.trim_start().starts_with(|first: char| first.is_ascii_digit()) => Ok(line.number()?),
+            Operand::Local | Operand::Cell
+                if line.rest.trim_start().starts_with(|first: char| first.is_ascii_digit()) =>
+            {
+                Ok(line.number()?)
+            }
             Operand::Local => {
                 let name = line.name()?;
                 if opcode == Opcode::LoadFastAndClear && !self.unit.flags.contains(CodeFlags::OPTIMIZED) {
@@ -256,8 +295,14 @@ impl<'a> Assembler<'a> {
             }
             Operand::Choice => {
                 let word = line.require("an operator")?;
-                let found = (0..128).filter(|&arg| opcode != Opcode::CompareOp || crate::bytecode::CompareOp::from_arg(arg).is_some_and(|op| op.to_arg() == arg));
-                Ok(found.into_iter().find(|&arg| spelling(opcode, arg).is_some_and(|text| text == word)).map_or_else(|| line.fail(format!("{name} has no '{word}'")), Ok)?)
+                let found = (0..128).filter(|&arg| {
+                    opcode != Opcode::CompareOp
+                        || crate::bytecode::CompareOp::from_arg(arg).is_some_and(|op| op.to_arg() == arg)
+                });
+                Ok(found
+                    .into_iter()
+                    .find(|&arg| spelling(opcode, arg).is_some_and(|text| text == word))
+                    .map_or_else(|| line.fail(format!("{name} has no '{word}'")), Ok)?)
             }
         };
         let op = match opcode {
@@ -270,16 +315,25 @@ impl<'a> Assembler<'a> {
     }
 
     fn finish(mut self, header: Position) -> Result<CodeUnit> {
-        let (slots, variables, mut sequence) = (self.variables.lay_out(&mut self.unit), &self.variables, Sequence::default());
+        let (slots, variables, mut sequence) =
+            (self.variables.lay_out(&mut self.unit), &self.variables, Sequence::default());
         for (name, &(at, place)) in self.labels.iter().zip(&self.places) {
             sequence.label_at(place.ok_or_else(|| Error::syntax(at, format!("unknown label '{name}'")))?);
         }
-        let real = self.code.iter().filter_map(|(_, op, arg)| if let Op::Real(opcode) = op { Some((*opcode, arg.unwrap_or(0))) } else { None });
+        let real = self.code.iter().filter_map(|(_, op, arg)| {
+            if let Op::Real(opcode) = op { Some((*opcode, arg.unwrap_or(0))) } else { None }
+        });
         self.unit.flags = self.given_flags.unwrap_or(self.unit.flags | suspension(self.is_async, real));
         for (at, op, arg) in self.code {
             let arg = arg.or_else(|line| {
-                let cell = variables.cells.find(&line.word).or_else(|| Some(variables.cells.len() as u32 + variables.free.find(&line.word)?));
-                cell.map_or_else(|| line.fail(format!("'{}' needs MAKE_CELL, or a place in .free", line.word)), |cell| Ok(slots[cell as usize]))
+                let cell = variables
+                    .cells
+                    .find(&line.word)
+                    .or_else(|| Some(variables.cells.len() as u32 + variables.free.find(&line.word)?));
+                cell.map_or_else(
+                    || line.fail(format!("'{}' needs MAKE_CELL, or a place in .free", line.word)),
+                    |cell| Ok(slots[cell as usize]),
+                )
             })?;
             sequence.push(at, op, arg);
         }

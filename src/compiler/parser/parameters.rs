@@ -146,7 +146,9 @@ impl<'a> Parser<'a> {
 
     fn variadic_parameter(&mut self, closing: Kind, noun: &str) -> Parsed<&'a Arg<'a>> {
         let parameter = self.parameter(closing, noun == "var-positional")?;
-        if !parameter.annotation.is_some_and(Expr::is_starred) && let Ok(equal) = self.expect(Kind::Equal) {
+        if !parameter.annotation.is_some_and(Expr::is_starred)
+            && let Ok(equal) = self.expect(Kind::Equal)
+        {
             return self.mistake(equal.at, format!("{noun} argument cannot have default value"));
         }
         self.end_parameter(parameter, closing)

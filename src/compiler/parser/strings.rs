@@ -126,7 +126,10 @@ impl<'a> Parser<'a> {
             None if echoed && format_spec.is_none() => b'r'.into(),
             None => -1,
             Some((name @ ("s" | "r" | "a"), _)) => name.as_bytes()[0].into(),
-            Some((name, at)) => return self.fail(at, format!("f-string: invalid conversion character '{name}': expected 's', 'r', or 'a'")),
+            Some((name, at)) => {
+                return self
+                    .fail(at, format!("f-string: invalid conversion character '{name}': expected 's', 'r', or 'a'"));
+            }
         };
         self.flush_text(parts);
         parts.values.push(self.node(start, ExprKind::FormattedValue { value, conversion, format_spec }));

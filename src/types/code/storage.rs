@@ -2,8 +2,8 @@
 
 use super::CODE;
 use crate::bytecode::CodeFlags;
-use crate::bytecode::{LocalKind, Position, line_table};
 use crate::bytecode::packed::Reader;
+use crate::bytecode::{LocalKind, Position, line_table};
 use crate::object::prelude::*;
 use core::cell::OnceCell;
 
