@@ -3,6 +3,7 @@
 mod abc;
 pub mod array;
 pub mod binascii;
+pub mod cjk;
 pub mod cmath;
 pub mod codecs;
 mod compression;
@@ -67,6 +68,7 @@ use crate::object::ModuleDef;
 /// Every native module.
 #[rustfmt::skip]
 pub static NATIVE_MODULES: &[&ModuleDef] = &[
+    &cjk::DEF,
     &datetime::DEF,
     &pickle::DEF,
     &csv::DEF,
@@ -119,6 +121,7 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &math::DEF,
     &codecs::DEF,
     &compression::bz2::DEF,
+    &compression::lzma::DEF,
     &compression::zlib::DEF,
     &digests::blake2::DEF,
     &digests::hashlib::DEF,

@@ -174,17 +174,24 @@ impl Drop for Buffer {
     }
 }
 
+/// Whether a class has a `__release_buffer__` that is written in Python.
+fn has_release_hook(class: &Type) -> bool {
+    let defines = |class: &Type| class.own_attribute(name!("__release_buffer__")).map(|_| class.spec.is_none());
+    class.has_flag(TypeFlags::HEAP) && class.find_in_mro(defines) == Some(true)
+}
+
 #[cold]
 fn give_back(vm: &Vm, lender: &Value, view: &Value) {
-    let is_python = lender.class().lookup(name!("__release_buffer__")).is_some_and(|method| {
-        !lender
-            .class()
-            .find_in_mro(|class| class.spec.and(class.own_attribute(name!("__release_buffer__"))))
-            .is_some_and(|native| native.is(&method))
-    });
     vm.preserving_exception(|| {
-        if is_python && vm.call_special(lender, name!("__release_buffer__"), core::slice::from_ref(view)).is_err() {
+        let (hook, args) = (name!("__release_buffer__"), core::slice::from_ref(view));
+        if has_release_hook(lender.class()) && vm.call_special(lender, hook, args).is_err() {
             vm.write_unraisable(Some("in __release_buffer__ of"), Some(lender));
+        }
+        // A view of the lender's own bytes must not keep them from being resized.
+        if let Some(view) = view.downcast::<crate::types::memoryview::MemoryView>()
+            && view.loan(vm).is_ok_and(|loan| loan.buffer.owner().is(lender))
+        {
+            _ = view.end_loan(vm);
         }
     });
 }
@@ -192,6 +199,9 @@ fn give_back(vm: &Vm, lender: &Value, view: &Value) {
 impl Trace for Buffer {
     fn trace(&self, visitor: &mut Visitor) {
         self.owner.trace(visitor);
+        if let Some(details) = &self.details {
+            details.lender.trace(visitor);
+        }
     }
 }
 
@@ -242,6 +252,10 @@ impl Vm {
         match lend(value, self, flags)? {
             buffer if buffer.readonly && flags.contains(BufferFlags::WRITABLE) => {
                 raise!(self, BufferError, "Object is not writable.")
+            }
+            buffer if buffer.owner.is(value) && has_release_hook(value.class()) => {
+                let view = crate::types::memoryview::MemoryView::of(self, buffer)?;
+                view.lend_for(self, value, flags)
             }
             buffer => Ok(buffer),
         }

@@ -1,6 +1,7 @@
 //! `zlib`, `_bz2` and `_lzma`, and the incremental decompressor that they share.
 
 pub mod bz2;
+pub mod lzma;
 pub mod zlib;
 
 use crate::object::prelude::*;
@@ -32,6 +33,16 @@ trait Decoder {
     /// The message for input after the end.
     fn end_message(&self) -> &'static str {
         "End of stream already reached"
+    }
+
+    /// What it consumed past the end of the stream.
+    fn read_ahead(&self) -> &[u8] {
+        b""
+    }
+
+    /// The number of the stream's integrity check.
+    fn check(&self) -> i64 {
+        0
     }
 }
 
@@ -83,6 +94,9 @@ methods! { impl Decompressor as METHODS:
         *consumed = pending.len() - input.len();
         *has_ended = ended?;
         *needs_input = !*has_ended && input.is_empty() && output.len() < limit;
+        if *has_ended {
+            pending.splice(..core::mem::take(consumed), decoder.read_ahead().iter().copied());
+        }
         Ok(output)
     }
 

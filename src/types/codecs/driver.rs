@@ -87,7 +87,12 @@ pub fn encode(
     step: impl Fn(&Str, usize, &mut Vec<u8>) -> PyResult<Result<(), Fault>>,
 ) -> PyResult<Ref<Bytes>> {
     let mut at = 0;
-    while let Err(fault) = step(text, at, &mut out)? {
+    while let Err(mut fault) = step(text, at, &mut out)? {
+        if Handler::named(errors) == Some(Handler::SurrogateEscape) {
+            // The error, if there is one, starts at the first surrogate that stands for no byte.
+            let escapes = characters_from(text, fault.start).take_while(|(_, code)| (0xDC80..=0xDCFF).contains(code));
+            fault.end = escapes.take(fault.end - fault.start).last().map_or(fault.end, |(last, _)| last + 1);
+        }
         let exception = || exception(vm, &exc::UnicodeEncodeError, encoding, &text.as_value(), fault);
         let known = Handler::named(errors).map(|handler| handler.encode(vm, encoding, text, fault)).transpose()?;
         let replacement;
@@ -96,6 +101,7 @@ pub fn encode(
             None => ask_handler(vm, errors, &exception()?.into(), text.len())?,
         };
         let fits = match replacement {
+            Replacement::Text(text) if encoding.starts_with("utf-") && !text.is_ascii() => false,
             Replacement::Text(text) => step(&text, 0, &mut out)?.is_ok(),
             Replacement::Bytes(bytes) => out.try_extend(vm, &bytes).map(|()| bytes.len() % unit == 0)?,
         };

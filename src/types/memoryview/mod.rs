@@ -73,9 +73,7 @@ pub fn borrow_from_python(this: &Value, vm: &Vm, flags: BufferFlags) -> PyResult
     let Some(view) = returned.downcast::<MemoryView>() else {
         return raise!(vm, TypeError, "__buffer__ returned non-memoryview object");
     };
-    let mut buffer = view.lend(vm, flags)?;
-    buffer.details.get_or_insert_default().lender = Some((this.clone(), returned));
-    Ok(buffer)
+    view.lend_for(vm, this, flags)
 }
 
 /// The members of a built-in type whose buffers must be given back.
@@ -98,6 +96,13 @@ fn is_byte_format(format: &[u8]) -> bool {
 }
 
 impl MemoryView {
+    /// Lends the view on behalf of an object, which is told when the loan ends.
+    pub fn lend_for(&self, vm: &Vm, lender: &Value, flags: BufferFlags) -> PyResult<Buffer> {
+        let mut buffer = self.lend(vm, flags)?;
+        buffer.details.get_or_insert_default().lender = Some((lender.clone(), self.to_value()));
+        Ok(buffer)
+    }
+
     /// The geometry, unless the view has been released.
     fn live(&self, vm: &Vm) -> PyResult<&Geometry> {
         self.loan(vm).map(|_| &self.geometry)
