@@ -56,6 +56,7 @@ impl Function {
             Some(builtins) => builtins.downcast::<Module>().map(|module| module.dict().into()).unwrap_or(builtins),
             None => vm.current_builtins().unwrap_or_else(|| vm.builtins().to_value()),
         };
+        code.compiled.add_scope(globals, &builtins);
         let data = FunctionData {
             code: code.to_ref().into(),
             globals: globals.to_ref(),
@@ -129,6 +130,7 @@ methods! { impl Function as METHODS:
             return raise!(vm, ValueError, "{}() requires a code object with {has} free vars, not {needs}", self.name.get());
         }
         self.doc.set(Some(self.__doc__(vm)?));
+        code.compiled.add_scope(&self.globals, &self.builtins);
         self.code.set(code);
         Ok(())
     }

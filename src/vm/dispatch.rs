@@ -32,7 +32,10 @@ impl Outcome {
 /// A machine register that only some handlers give a meaning to.
 pub type Register<T> = MaybeUninit<T>;
 
-pub type Handler = extern "sysv64" fn(Ip, Fp, &Vm, Register<u64>, Register<u64>, Register<f64>) -> Outcome;
+type Int = Register<u64>;
+type Real = Register<f64>;
+
+pub type Handler = extern "sysv64" fn(Ip, Fp, &Vm, Int, Int, Real, Real, Real) -> Outcome;
 
 /// The registers that pass from one handler to the next.
 #[derive(Clone, Copy)]
@@ -42,7 +45,7 @@ pub struct Cpu<'a> {
     pub vm: &'a Vm,
     pub x: Register<u64>,
     pub y: Register<u64>,
-    pub f: Register<f64>,
+    pub floats: [Register<f64>; 3],
 }
 
 /// Declares handlers: `fn name[generic parameters](cpu) { .. }`.
@@ -58,8 +61,10 @@ macro_rules! handler {
             x: $crate::vm::dispatch::Register<u64>,
             y: $crate::vm::dispatch::Register<u64>,
             f: $crate::vm::dispatch::Register<f64>,
+            g: $crate::vm::dispatch::Register<f64>,
+            h: $crate::vm::dispatch::Register<f64>,
         ) -> $crate::vm::dispatch::Outcome {
-            let $cpu = $crate::vm::dispatch::Cpu { ip, fp, vm, x, y, f };
+            let $cpu = $crate::vm::dispatch::Cpu { ip, fp, vm, x, y, floats: [f, g, h] };
             $body
         }
     )*};
@@ -166,7 +171,7 @@ pub fn dies(word: Word) -> bool {
 impl<'a> Cpu<'a> {
     #[inline(always)]
     pub fn new(ip: Ip, fp: Fp, vm: &'a Vm) -> Cpu<'a> {
-        Cpu { ip, fp, vm, x: Register::uninit(), y: Register::uninit(), f: Register::uninit() }
+        Cpu { ip, fp, vm, x: Register::uninit(), y: Register::uninit(), floats: [Register::uninit(); 3] }
     }
 
     #[inline(always)]
@@ -182,13 +187,13 @@ impl<'a> Cpu<'a> {
 
     #[inline(always)]
     pub fn jump(self, handler: Handler) -> Outcome {
-        handler(self.ip, self.fp, self.vm, self.x, self.y, self.f)
+        handler(self.ip, self.fp, self.vm, self.x, self.y, self.floats[0], self.floats[1], self.floats[2])
     }
 
     /// Jumps to a handler that takes two words.
     #[inline(always)]
     pub fn jump_with(self, handler: Handler, x: Word, y: Word) -> Outcome {
-        handler(self.ip, self.fp, self.vm, Register::new(x.0), Register::new(y.0), Register::uninit())
+        Cpu { x: Register::new(x.0), y: Register::new(y.0), ..self.at(self.ip) }.jump(handler)
     }
 
     /// What `jump_with` passed.

@@ -7,7 +7,7 @@
 use super::dispatch::{self, Handler};
 use super::fast;
 use super::general::{attributes, build, calls, coroutines, exceptions, imports, operators, patterns, variables};
-use super::{returns, tracing};
+use super::{returns, tracing, typed};
 
 macro_rules! instructions {
     ($($kind:ident $format:literal => $how:ident($($function:path),+);)*) => {
@@ -80,9 +80,9 @@ instructions! {
     GetSlice "$r = $0[$1:$2]" => general(operators::get_slice);
     SetSlice "$1[$2:$3] = $0" => general(operators::set_slice);
     Binary "$r = $0 $o $1" => general(operators::binary, fast::arithmetic::binary);
-    Negative "$r = $0" => direct(fast::arithmetic::negative);
+    Negative "$r = $0" => general(operators::negative, fast::arithmetic::unary);
     Positive "$r = $0" => general(operators::positive);
-    Invert "$r = $0" => general(operators::invert);
+    Invert "$r = $0" => general(operators::invert, fast::arithmetic::unary);
     Not "$r = $0" => general(operators::not);
     Compare "$r = $0 $o $1" => general(operators::compare, fast::branches::compare);
     Is "$r = $0 $o $1" => general(operators::is);
@@ -119,7 +119,7 @@ instructions! {
     ForEach "$r in $0, $j" => general(coroutines::for_each, fast::loops::for_each);
     Call "$r = $*" => general(calls::call, fast::calls::call);
     CallSpread "$r = $*" => general(calls::call_spread);
-    Return "$0" => direct(fast::calls::return_value);
+    Return "$0" => direct(fast::calls::count_and_return);
 
     StartGenerator "$r" => general(returns::start_generator);
     Yield "$r = $0" => direct(fast::loops::yield_value);
@@ -150,6 +150,7 @@ instructions! {
     ImportFrom "$r = $0.$n" => general(imports::import_from);
     Intrinsic "$r = $i, $*" => general(imports::intrinsic);
 
+    Typed "" => general(typed::fail);
     Trace "" => general(tracing::before_instruction);
     Divert "" => direct(tracing::divert);
     Leave "" => direct(dispatch::leave);

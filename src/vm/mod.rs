@@ -20,6 +20,7 @@ mod program;
 mod returns;
 mod thread;
 mod tracing;
+mod typed;
 mod unwind;
 
 pub use entry::{RECURSION_LIMIT, call_function};
@@ -30,3 +31,4 @@ pub(crate) use instructions::Kind;
 pub use introspection::expected_attributes;
 pub use program::{Compiled, Program};
 pub use thread::Vm;
+pub use typed::keys_changed;

@@ -149,6 +149,11 @@ impl Op {
         if index == 0 { self.dst = slot } else { self.set_operand(index, slot) }
     }
 
+    pub fn to_words(&self) -> [u64; 4] {
+        // SAFETY: the struct has no padding.
+        unsafe { core::mem::transmute(self.clone()) }
+    }
+
     pub fn is_specialised(&self) -> bool {
         self.opcode.get() != self.kind as u16
     }
@@ -178,6 +183,33 @@ impl Ip {
         Ip(unsafe { self.0.byte_offset(self.distance().get() as isize) })
     }
 
+    /// The instruction of typed code that begins with these words.
+    pub fn of_words(words: &[Cell<u64>]) -> Ip {
+        Ip(NonNull::from_ref(words).cast())
+    }
+
+    /// The instruction whose `address` was saved in a cache.
+    #[inline(always)]
+    pub fn at_address(address: u64) -> Ip {
+        // SAFETY: no instruction is at address zero.
+        Ip(unsafe { NonNull::new_unchecked(address as *mut Op) })
+    }
+
+    /// Typed instructions vary in length.
+    #[inline(always)]
+    pub fn after_words(self, count: usize) -> Ip {
+        // SAFETY: as for `next`.
+        Ip(unsafe { self.0.byte_add(8 * count) })
+    }
+
+    /// The target of a typed jump, whose distance is the top half of its first word.
+    #[inline(always)]
+    pub fn typed_target(self) -> Ip {
+        // SAFETY: as for `target`.
+        Ip(unsafe { self.0.byte_offset(self.0.cast::<i32>().add(1).read() as isize) })
+    }
+
+    #[inline(always)]
     pub fn address(self) -> usize {
         self.0.as_ptr() as usize
     }

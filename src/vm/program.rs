@@ -4,6 +4,7 @@ use super::frame::Fp;
 use super::lower::{self, Lowered};
 use super::op::{Ip, Op};
 use super::tracing::Traced;
+use super::typed::{self, Typed};
 use crate::bytecode::{CodeFlags, LocalKind, line_table::LineIndex};
 use crate::object::Word;
 use crate::object::prelude::*;
@@ -15,12 +16,42 @@ const SPARE_FRAMES: u32 = 8;
 
 /// The field of a code object that holds its program.
 #[derive(Default)]
-pub struct Compiled(OnceCell<Box<Program>>);
+pub struct Compiled {
+    program: OnceCell<Box<Program>>,
+    scope: Cell<Scope>,
+}
+
+/// Which globals and built-ins the functions made from a code object have.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Scope {
+    #[default]
+    None,
+    One(u64, u64),
+    Many,
+}
 
 impl Compiled {
     #[inline(always)]
     pub fn get(&self) -> Option<&Program> {
-        self.0.get().map(|program| &**program)
+        self.program.get().map(|program| &**program)
+    }
+
+    /// A function with these globals and built-ins now has this code.
+    #[inline]
+    pub fn add_scope(&self, globals: &Dict, builtins: &Value) {
+        let scope = Scope::One(globals.as_value().id(), builtins.id());
+        match self.scope.get() {
+            Scope::None => self.scope.set(scope),
+            known if known == scope || known == Scope::Many => {}
+            _ => {
+                self.scope.set(Scope::Many);
+                self.get().inspect(|program| program.drop_typed_code());
+            }
+        }
+    }
+
+    pub(super) fn has_one_scope(&self) -> bool {
+        self.scope.get() != Scope::Many
     }
 }
 
@@ -64,7 +95,8 @@ pub struct Program {
     pub arity: u32,
     first_local: u32,
     end_of_locals: u32,
-    frame_count: Cell<u32>,
+    /// How many more returns and loop iterations make it hot.
+    pub(super) heat: Cell<u32>,
     pub(super) pool: Cell<Fp>,
     /// Where a call begins.
     pub start: Cell<Ip>,
@@ -72,7 +104,9 @@ pub struct Program {
     body: *const CodeBody,
     /// What follows the locals in each frame. The code owns them.
     pub(super) constants: Box<[Word]>,
+    frame_count: Cell<u32>,
     pub general: Listing,
+    pub(super) typed: Typed,
     pub traced: OnceCell<Box<Traced>>,
     /// Whether the general instructions have been patched to send frames to the traced ones.
     pub(super) diverted: Cell<bool>,
@@ -105,11 +139,13 @@ impl Program {
             body,
             constants: constants.into(),
             general: listing,
+            heat: Cell::new(typed::heat_limit()),
+            typed: Typed::default(),
             traced: OnceCell::new(),
             diverted: Cell::new(false),
             lines: OnceCell::new(),
         };
-        Ok(code.compiled.0.0.get_or_init(|| Box::new(program)))
+        Ok(code.compiled.program.get_or_init(|| Box::new(program)))
     }
 
     #[inline(always)]
@@ -152,11 +188,12 @@ impl Program {
         self.diverted.get()
     }
 
-    /// The listing that has an instruction at this address, and its position there.
+    /// The listing that has an instruction at this address, and its position there. Typed code counts as general.
     #[inline]
     pub fn locate(&self, address: usize) -> Option<(&Listing, usize)> {
         let mut listings = core::iter::once(&self.general).chain(self.traced.get().map(|traced| &traced.listing));
-        listings.find_map(|listing| Some((listing, listing.position(address)?)))
+        let typed = || Some((&self.general, self.typed_source(address)?));
+        listings.find_map(|listing| Some((listing, listing.position(address)?))).or_else(typed)
     }
 
     pub fn offset_of(&self, ip: Ip) -> u32 {
@@ -218,6 +255,7 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
+        self.drop_typed_code();
         self.empty_pool();
     }
 }

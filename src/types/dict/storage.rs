@@ -64,6 +64,7 @@ impl Trace for DictData {
 impl Drop for DictData {
     #[inline]
     fn drop(&mut self) {
+        self.change_keys();
         for entry in self.raw_entries() {
             // SAFETY: the dict owns them, and nothing can reach it any more.
             unsafe {
@@ -155,7 +156,15 @@ impl DictData {
         (number < self.used.get() as usize).then(|| unsafe { *self.entry(number) })
     }
 
+    #[inline(always)]
+    fn change_keys(&self) {
+        if self.keys_version.get() != 0 {
+            crate::vm::keys_changed(self.keys_version.replace(0));
+        }
+    }
+
     fn replace(&self, new: DictData) -> DictData {
+        self.change_keys();
         // SAFETY: the struct is all cells, and no reference into it is live.
         unsafe { (self as *const DictData as usize as *mut DictData).replace(new) }
     }
@@ -226,7 +235,7 @@ impl DictData {
         self.used.set(number + 1);
         self.len.update(|len| len + 1);
         self.room.update(|room| room - 1);
-        self.keys_version.set(0);
+        self.change_keys();
     }
 
     /// Moves the live entries to a table with room for `wanted`.
@@ -418,7 +427,7 @@ impl Dict {
             }
             *self.entry(number) = Entry { hash: NO_HASH, key: Word::EMPTY, value: Word::EMPTY };
             self.len.update(|len| len - 1);
-            self.keys_version.set(0);
+            self.change_keys();
             Some((entry.key.into_value(), entry.value.into_value()))
         }
     }

@@ -80,6 +80,25 @@ impl Int {
         IntView { negative: self.size < 0, single: 0, heap: Some(limbs) }
     }
 
+    /// Changes the number, if the new one has as many limbs.
+    ///
+    /// # Safety
+    /// The caller has the only reference, and `n` is not in the immediate range.
+    #[inline(always)]
+    pub(crate) unsafe fn overwrite(&self, n: i128) -> bool {
+        let (low, high) = (n.unsigned_abs() as u64, (n.unsigned_abs() >> 64) as u64);
+        let size = 1 + isize::from(high != 0);
+        if self.size != if n < 0 { -size } else { size } {
+            return false;
+        }
+        // SAFETY: the tail has that many limbs.
+        unsafe {
+            self.tail::<u64>().add(size as usize - 1).write(high);
+            self.tail::<u64>().write(low);
+        }
+        true
+    }
+
     /// A number of up to 128 bits. It draws on the reserve if memory has run out.
     #[inline(never)]
     fn wide(negative: bool, magnitude: u128) -> Value {

@@ -15,22 +15,39 @@ pub mod met {
     pub const RIGHT_FLOAT: u16 = 8;
     /// An operand or a result that is an integer on the heap.
     pub const WIDE: u16 = 16;
-    pub const OTHER: u16 = 32;
+    pub const TEXT: u16 = 32;
+    pub const OTHER: u16 = 64;
     pub const INTS: u16 = LEFT_INT | RIGHT_INT;
     pub const FLOATS: u16 = LEFT_FLOAT | RIGHT_FLOAT;
 }
 
+/// What an operand adds to feedback, as the left one.
+pub fn kind_of(value: &Value) -> u16 {
+    match value.word() {
+        word if word.is_int() => met::LEFT_INT,
+        word if word.is_float() => met::LEFT_FLOAT,
+        _ if value.exact::<Int>().is_some_and(|int| int.view().to_i128().is_some()) => met::LEFT_INT | met::WIDE,
+        _ if value.exact::<Str>().is_some() => met::TEXT,
+        _ => met::OTHER,
+    }
+}
+
 /// Adds the present operands to the instruction's feedback, and returns it.
 pub fn observe(cx: Cx) -> u16 {
-    let bits = |value: Borrowed, int, float| match value.word() {
-        word if word.is_int() => int,
-        word if word.is_float() => float,
-        _ if value.exact::<Int>().is_some() => int | met::WIDE,
-        _ => met::OTHER,
-    };
-    let now = bits(cx.input(0), met::LEFT_INT, met::LEFT_FLOAT) | bits(cx.input(1), met::RIGHT_INT, met::RIGHT_FLOAT);
-    cx.ip.feedback().update(|before| before | now);
+    const NUMBER: u16 = met::LEFT_INT | met::LEFT_FLOAT;
+    let (left, right) = (kind_of(&cx.input(0)), kind_of(&cx.input(1)));
+    cx.ip.feedback().update(|before| before | left | (right & NUMBER) << 2 | right & !NUMBER);
     cx.ip.feedback().get()
+}
+
+pub fn unary(cx: Cx) -> Option<Handler> {
+    let kind = kind_of(&cx.input(0));
+    cx.ip.feedback().update(|before| before | kind);
+    match kind {
+        met::LEFT_INT => Some(select!(change_int[], cx.ip.kind == Kind::Invert)),
+        met::LEFT_FLOAT => (cx.ip.kind == Kind::Negative).then_some(negate_float),
+        _ => None,
+    }
 }
 
 /// Python's `//` and `%`, for a divisor that is not zero or minus one.
@@ -177,11 +194,12 @@ handler! {
         cpu.run(call_slot)
     }
 
-    pub fn negative(cpu) {
-        let word = cpu.word(0);
-        match if word.is_int() { Word::from_int(-word.int()) } else { Word::from_float(-word.float()) } {
-            Some(result) => cpu.store(result),
-            None => cpu.run(general::operators::negative),
-        }
+    fn change_int[const INVERTS: bool](cpu) {
+        guard!(cpu, if cpu.word(0).is_int());
+        cpu.store(guard!(cpu, Word::from_int(-cpu.word(0).int() - i64::from(INVERTS))))
+    }
+
+    fn negate_float(cpu) {
+        cpu.store(guard!(cpu, Word::from_float(-cpu.word(0).float())))
     }
 }

@@ -4,7 +4,7 @@ use super::arithmetic::{met, number, observe};
 use super::prelude::*;
 use crate::rt::poll;
 use crate::types::{list::ListData, str::StrData};
-use crate::vm::entry;
+use crate::vm::{entry, typed};
 
 /// `a op b`, where `OP` is a `CompareOp`.
 #[inline(always)]
@@ -21,9 +21,13 @@ pub fn holds<const OP: u8, T: PartialOrd>(a: T, b: T) -> bool {
 
 /// The comparison that a jump is taken on. It is right only for operands that are ordered.
 pub fn jump_condition(ip: Ip) -> CompareOp {
-    use CompareOp::{Eq, Ge, Gt, Le, Lt, Ne};
     let operator = general::operators::comparison(ip);
-    if ip.has(mode::NEGATED) { [Ge, Gt, Ne, Eq, Le, Lt][operator as usize] } else { operator }
+    if ip.has(mode::NEGATED) { opposite(operator) } else { operator }
+}
+
+pub fn opposite(operator: CompareOp) -> CompareOp {
+    use CompareOp::{Eq, Ge, Gt, Le, Lt, Ne};
+    [Ge, Gt, Ne, Eq, Le, Lt][operator as usize]
 }
 
 pub fn compare(cx: Cx) -> Option<Handler> {
@@ -109,6 +113,10 @@ handler! {
     }
 
     pub fn repeat(cpu) {
+        if typed::is_hot(cpu.fp) {
+            core::hint::cold_path();
+            return cpu.run(typed::warm_up);
+        }
         if poll::due() {
             return cpu.run(|cx| Ok(entry::attend(cx.vm, cx.ip.target())));
         }

@@ -9,7 +9,7 @@ use crate::types::method::{BoundMethod, BoundMethodData};
 use crate::types::{dict::DictData, list::ListData, str::StrData, tuple::TupleData};
 use crate::vm::frame::{Exit, Fp};
 use crate::vm::general::calls::{finish_native, keyword_names, split};
-use crate::vm::{Program, entry, returns};
+use crate::vm::{Program, entry, returns, typed};
 
 /// What comes before a call's own arguments.
 mod lead {
@@ -24,6 +24,10 @@ pub fn call(cx: Cx) -> Option<Handler> {
         return None;
     }
     let callable = cx.input(0);
+    if ip.count() <= 4 {
+        // For the typed tier. So few operands leave that part of the cache free.
+        ip.half(0).set((1..ip.count()).fold(0, |kinds, index| kinds | u32::from(super::arithmetic::kind_of(&cx.input(index)))));
+    }
     let lead = if ip.count() > 1 && cx.input(1).is_empty_slot() { lead::EMPTY } else { lead::NOTHING };
     let count = ip.count() - 1 - usize::from(lead);
     if let Some(builtin) = callable.exact::<Builtin>().filter(|builtin| !builtin.is_constructor) {
@@ -91,21 +95,21 @@ fn has_lead<const LEAD: u8>(cpu: Cpu, arguments: usize) -> bool {
 
 /// A spare frame for a call that fills `arity` parameters, if nothing else about the call needs attention.
 #[inline(always)]
-fn frame_for<'a>(cpu: Cpu, function: &Function, arity: usize) -> Option<(&'a Program, Fp)> {
+pub fn frame_for<'a>(cpu: Cpu, function: &Function, arity: usize) -> Option<(&'a Program, Fp)> {
     let program = program_of(function).filter(|program| program.arity as usize == arity)?;
     Some((program, program.spare_frame().filter(|_| entry::may_call(cpu.fp))?))
 }
 
 /// Moves the call's own arguments to the parameters from `first` on.
 #[inline(always)]
-fn pass<const LEAD: u8>(cpu: Cpu, frame: Fp, first: usize, count: usize) {
+pub fn pass<const LEAD: u8>(cpu: Cpu, frame: Fp, first: usize, count: usize) {
     for index in 0..count {
         frame.replace(first + index, cpu.take(1 + LEAD as usize + index));
     }
 }
 
 #[inline(always)]
-fn enter<'a>(cpu: Cpu<'a>, program: &Program, frame: Fp, exit: Exit) -> Cpu<'a> {
+pub fn enter<'a>(cpu: Cpu<'a>, program: &Program, frame: Fp, exit: Exit) -> Cpu<'a> {
     cpu.fp.ip.set(cpu.ip);
     frame.enter(cpu.vm, cpu.fp, exit);
     Cpu::new(program.start.get(), frame, cpu.vm)
@@ -231,6 +235,14 @@ handler! {
         dies(method);
         let receiver = if cpu.ip.owns(1) { cpu.consumed::<true>(1) } else { retained(receiver) };
         cpu.release_and_goto(receiver, cpu.ip.next().next())
+    }
+
+    pub fn count_and_return(cpu) {
+        if typed::is_hot(cpu.fp) {
+            core::hint::cold_path();
+            return cpu.run(typed::warm_up);
+        }
+        cpu.at(cpu.ip).jump(return_value)
     }
 
     pub fn return_value(cpu) {

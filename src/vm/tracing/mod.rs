@@ -113,6 +113,7 @@ impl Vm {
 
 fn divert_program(program: &Program) {
     if !program.diverted.replace(true) {
+        program.drop_typed_code();
         program.general.ops.iter().for_each(|op| op.opcode.set(Kind::Divert as u16));
     }
 }
