@@ -10,6 +10,8 @@ SECTIONS
     .eh_frame : { KEEP(*(.eh_frame)) }
 
     . = ALIGN(4096);
+    /* The instruction handlers stay together, for the caches and for scripts/check_binary.py. */
+    .handlers : { *(.text.handlers) }
     .text : { *(.text.unlikely .text.unlikely.*) *(.text .text.*) }
 
     . = ALIGN(4096);

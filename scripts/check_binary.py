@@ -1,4 +1,4 @@
-"""Check the release binary: it is static, and its link map names no system archive but GMP's."""
+"""Check the release binary: it is static, it links no system archive but GMP's, and its handlers end in jumps."""
 
 import re
 import subprocess
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+FEWEST_HANDLERS = 500
 
 
 def output_of(*command: str) -> str:
@@ -28,8 +29,19 @@ def linking_problems(binary: str) -> Iterator[str]:
         yield f"the link map names the start file {name}"
 
 
+def handler_problems(binary: str) -> Iterator[str]:
+    """A call that is followed only by the epilogue should have been a jump."""
+    listing = output_of("objdump", "--disassemble", "--demangle", "--no-show-raw-insn", "--section=.handlers", binary)
+    handlers = re.findall(r"^\w+ <(.+)>:\n((?:.+\n)+)", listing, re.MULTILINE)
+    if len(handlers) < FEWEST_HANDLERS:
+        yield f"only {len(handlers)} handlers were found"
+    for name, body in handlers:
+        if re.search(r"\tcall .*\n(?:.*\t(?:pop|add +\S+,%rsp|vzeroupper).*\n)*.*\tret", body):
+            yield f"{name} calls the next handler"
+
+
 def main() -> int:
-    problems = list(linking_problems(sys.argv[1]))
+    problems = [*linking_problems(sys.argv[1]), *handler_problems(sys.argv[1])]
     print("\n".join(problems) or "the binary passes its checks")
     return int(bool(problems))
 

@@ -15,5 +15,5 @@ cargo fmt --check
 cargo clippy --quiet --all-targets -- --deny warnings
 shellcheck --external-sources .ci/run scripts/*.sh
 "$linters/bin/ruff" check --quiet .
-"$linters/bin/mypy" scripts
+"$linters/bin/mypy" scripts/*.py
 "$linters/bin/mypy" lib

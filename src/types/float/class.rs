@@ -26,7 +26,7 @@ native_type! {
             add: |vm, a, b| operate(vm, a, b, |a, b| a + b),
             floordiv: |vm, a, b| divide(vm, a, b, "floor division by zero", arithmetic::floor_divide),
             mul: |vm, a, b| operate(vm, a, b, |a, b| a * b),
-            rem: |vm, a, b| divide(vm, a, b, "modulo by zero", arithmetic::modulo),
+            rem: |vm, a, b| divide(vm, a, b, "modulo", arithmetic::modulo),
             pow: power,
             sub: |vm, a, b| operate(vm, a, b, |a, b| a - b),
             truediv: |vm, a, b| divide(vm, a, b, "division by zero", |a, b| a / b),
