@@ -67,6 +67,8 @@ def check_script(script: Path, apython: Sequence[str | Path], from_pyc: bool) ->
     if name.parts[0] == "asyncio":
         for backend in IO_BACKENDS:
             yield f"{name} on {backend}", judge(expected, run([*apython, script], APYTHON_IO_BACKEND=backend))
+        refusing = [sys.executable, Path(__file__).with_name("without_io_uring.py"), *apython, script]
+        yield f"{name} with io_uring refused", judge(expected, run(refusing))
     else:
         yield str(name), judge(expected, run([*apython, script]))
     if from_pyc:

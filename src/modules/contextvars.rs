@@ -68,6 +68,23 @@ impl Context {
         Ok(context)
     }
 
+    /// Runs `body` with this as the current context.
+    pub fn within<T>(&self, vm: &Vm, body: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+        if self.is_entered.replace(true) {
+            return raise!(vm, RuntimeError, "cannot enter context: {} is already entered", vm.repr(&self.as_value())?);
+        }
+        let outer = CURRENT.borrow_mut().insert(thread::ident(), self.to_ref());
+        let result = body();
+        let mut all = CURRENT.borrow_mut();
+        self.is_entered.set(false);
+        // The caller's reference keeps this context alive, so nothing is freed here.
+        _ = match outer {
+            Some(outer) => all.insert(thread::ident(), outer),
+            None => all.remove(&thread::ident()),
+        };
+        result
+    }
+
     fn find(&self, vm: &Vm, key: &Value) -> PyResult<Option<Value>> {
         if key.exact::<Variable>().is_none() {
             return raise!(vm, TypeError, "a ContextVar key was expected, got {}", vm.repr(key)?);
@@ -102,15 +119,7 @@ methods! { impl Context as METHODS:
     #[signature = "($self, /, *args, **kwargs)"]
     pub fn run(&self, vm: &Vm, args: Args) -> PyResult {
         let Some((function, args)) = args.split_first() else { return raise!(vm, TypeError, "run() missing 1 required positional argument") };
-        let outer = Context::current(vm)?;
-        if self.is_entered.replace(true) {
-            return raise!(vm, RuntimeError, "cannot enter context: {} is already entered", vm.repr(&self.as_value())?);
-        }
-        CURRENT.borrow_mut().insert(thread::ident(), self.to_ref());
-        let result = vm.call_with(function, args);
-        CURRENT.borrow_mut().insert(thread::ident(), outer);
-        self.is_entered.set(false);
-        result
+        self.within(vm, || vm.call_with(function, args))
     }
 
     /// Return a context with the same values.

@@ -27,6 +27,7 @@ macro_rules! constants {
 }
 
 pub mod ast;
+pub mod asyncio;
 pub mod atexit;
 pub mod bisect;
 pub mod blocking;
@@ -85,6 +86,9 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &string::DEF,
     &sre::DEF,
     &builtins::DEF,
+    &asyncio::DEF,
+    &asyncio::port::DEF,
+    &asyncio::scheduler::DEF,
     &fault_report::DEF,
     &mmap::DEF,
     &socket::DEF,

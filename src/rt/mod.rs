@@ -13,6 +13,7 @@ pub mod mapping;
 mod memory;
 pub mod poll;
 pub mod random;
+pub mod ring;
 pub mod signal;
 pub mod stack;
 pub mod start;

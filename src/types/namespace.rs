@@ -73,3 +73,18 @@ methods! { impl Namespace as METHODS:
         self.header().dict(vm)?.map_or_else(|| Dict::new(vm), Ok)
     }
 }
+
+/// A `__dict__` that can be replaced, for the members of any built-in type whose instances have one.
+pub const OWN_DICT: &[NativeDef] = &[
+    NativeDef::new("__dict__", |this, vm, _, _, _| this.header().map(|header| header.dict(vm)).into_py(vm)).getter(),
+    NativeDef::new("", |this, vm, values, _, _| {
+        let Some(value) = values.first() else { return raise!(vm, TypeError, "cannot delete __dict__") };
+        let Some((dict, field)) = value.downcast::<Dict>().zip(this.header().and_then(|header| header.dict_field()))
+        else {
+            return raise!(vm, TypeError, "__dict__ must be set to a dictionary, not a '{}'", value.type_name());
+        };
+        field.set(Some(dict.to_ref()));
+        Ok(Value::NONE)
+    })
+    .setter("__dict__"),
+];

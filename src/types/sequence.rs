@@ -108,8 +108,12 @@ impl FromValue<'_> for Position {
 
 /// Compares by the first items that differ.
 pub fn compare<S: Items + ?Sized>(vm: &Vm, a: &S, b: &S, op: CompareOp) -> PyResult {
-    for (left, right) in a.walk().zip(b.walk()) {
+    for (index, (left, right)) in a.walk().zip(b.walk()).enumerate() {
         if !vm.equals(&left, &right)? {
+            // The comparison may have shortened either of them.
+            if index >= a.size().min(b.size()) {
+                break;
+            }
             return match op {
                 CompareOp::Eq | CompareOp::Ne => Ok(Value::from_equality(Some(false), op)),
                 _ => quick_order(&left, &right)

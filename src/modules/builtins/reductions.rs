@@ -106,13 +106,13 @@ functions! { pub FUNCTIONS:
         has_item_that_is(vm, iterable, true)
     }
 
-    /// Return the smallest item of an iterable, or of several arguments.
+    /// min(iterable) or min(a, b, ...): return the smallest item.
     #[signature = "($module, *args, default=..., key=None)"]
     fn min(vm: &Vm, args: &[Value], default: Option<Value>, key: Option<&Value>) -> PyResult {
         extreme(vm, "min", args, default, key, CompareOp::Lt)
     }
 
-    /// Return the largest item of an iterable, or of several arguments.
+    /// max(iterable) or max(a, b, ...): return the largest item.
     #[signature = "($module, *args, default=..., key=None)"]
     fn max(vm: &Vm, args: &[Value], default: Option<Value>, key: Option<&Value>) -> PyResult {
         extreme(vm, "max", args, default, key, CompareOp::Gt)

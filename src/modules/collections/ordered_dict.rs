@@ -36,7 +36,7 @@ native_type! {
     pub static ORDERED_DICT: OrderedDict = "collections.OrderedDict" {
         base: DICT,
         flags: BASE | DICT | WEAKREF,
-        members: [OrderedDict::METHODS],
+        members: [OrderedDict::METHODS, crate::types::namespace::OWN_DICT],
         slots: {
             repr: OrderedDict::repr,
             compare: OrderedDict::compare,
@@ -242,11 +242,6 @@ methods! { impl OrderedDict as METHODS:
     fn __sizeof__(&self, _vm: &Vm) -> usize {
         self.as_value().basic_size() + self.base.block_size() + self.order.table_bytes()
     }
-
-    #[getter]
-    fn __dict__(&self, vm: &Vm) -> PyResult<Option<Ref<Dict>>> {
-        self.header().dict(vm)
-    }
 }
 
 methods! { impl DictView as ORDERED_METHODS:
@@ -289,11 +284,11 @@ impl WalkData {
         // After the last key has been given out, changes no longer matter.
         self.dict.replace(dict.order.neighbour(link, self.forwards).map(|_| dict.clone()));
         self.link.set(link);
-        let (key, hash) = dict.order.key(link);
+        let (key, _) = dict.order.key(link);
         if *self.part == Part::Keys {
             return Ok(Some(key));
         }
-        let value = dict.base().get_hashed(vm, &key, hash)?.ok_or_else(|| vm.key_error(&key))?;
+        let value = dict.base().get(vm, &key)?.ok_or_else(|| vm.key_error(&key))?;
         self.part.of(vm, (key, value)).map(Some)
     }
 }

@@ -22,7 +22,7 @@ native_type! {
     /// A function that remembers its results.
     pub static CACHE: Cache = "functools._lru_cache_wrapper" {
         flags: DICT | WEAKREF | METHOD,
-        members: [Cache::METHODS],
+        members: [Cache::METHODS, crate::types::namespace::OWN_DICT],
         slots: { call: Cache::call, descr_get: Cache::bind },
     }
 }
@@ -138,10 +138,5 @@ methods! { impl Cache as METHODS:
     #[signature = "($self, memo, /)"]
     fn __deepcopy__(&self, _vm: &Vm, _memo: &Value) -> Value {
         self.into()
-    }
-
-    #[getter]
-    fn __dict__(&self, vm: &Vm) -> PyResult<Option<Ref<Dict>>> {
-        self.header().dict(vm)
     }
 }

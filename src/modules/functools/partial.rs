@@ -11,7 +11,7 @@ native_type! {
     /// A function with some of its arguments given in advance.
     pub static PARTIAL: Partial = "functools.partial" {
         flags: BASE | DICT | WEAKREF,
-        members: [Partial::METHODS, crate::types::sequence::GENERIC],
+        members: [Partial::METHODS, crate::types::namespace::OWN_DICT, crate::types::sequence::GENERIC],
         slots: { call: Partial::call, repr: Partial::repr },
     }
 }
@@ -86,7 +86,10 @@ methods! { impl Partial as METHODS:
             Some([function, args, keywords, attributes]) if vm.is_callable(function) && args.is_a(&TUPLE) && is_dict(keywords) && is_dict(attributes) => {
                 self.function.set(function.clone());
                 self.args.set(vm.to_tuple(args)?);
-                self.keywords.set(keywords.downcast::<Dict>().map_or_else(|| Dict::new(vm), |keywords| keywords.copy(vm))?);
+                self.keywords.set(match keywords.downcast::<Dict>() {
+Some(plain) if plain.is_exact() => plain.to_ref(),
+other => other.map_or_else(|| Dict::new(vm), |keywords| keywords.copy(vm))?,
+});
                 self.header().dict_field().inspect(|field| field.set(attributes.downcast::<Dict>().map(Dict::to_ref)));
                 Ok(())
             }
@@ -107,10 +110,5 @@ methods! { impl Partial as METHODS:
     #[getter]
     fn py_keywords(&self, _vm: &Vm) -> Ref<Dict> {
         self.keywords.get()
-    }
-
-    #[getter]
-    fn __dict__(&self, vm: &Vm) -> PyResult<Option<Ref<Dict>>> {
-        self.header().dict(vm)
     }
 }

@@ -69,7 +69,14 @@ impl Vm {
                 imp::exec_builtin(self, &module.as_value())?;
                 Ok(module.into())
             }
-            None => self.call_importlib(name!("_find_and_load"), &[name.into(), self.import_function()]),
+            None => {
+                let module = self.call_importlib(name!("_find_and_load"), &[name.into(), self.import_function()])?;
+                // asyncio has no other way to be given a default loop.
+                if name == "asyncio.unix_events" {
+                    self.import("_event_loop")?;
+                }
+                Ok(module)
+            }
         }
     }
 

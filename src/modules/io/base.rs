@@ -22,7 +22,7 @@ native_type! {
     /// The base of all streams.
     pub static IO_BASE: Stream = "_io._IOBase" {
         flags: BASE | DICT | WEAKREF,
-        members: [Stream::METHODS, unsupported!("seek" "truncate" "fileno")],
+        members: [Stream::METHODS, crate::types::namespace::OWN_DICT, unsupported!("seek" "truncate" "fileno")],
         slots: {
             finalize: Stream::finalize,
             iter: Stream::__enter__,
@@ -265,11 +265,6 @@ methods! { impl Stream as METHODS:
     #[getter]
     fn closed(&self, _vm: &Vm) -> bool {
         self.is_closed.get()
-    }
-
-    #[getter]
-    fn __dict__(&self, vm: &Vm) -> PyResult<Option<Ref<Dict>>> {
-        self.header().dict(vm)
     }
 }
 

@@ -17,6 +17,7 @@ payload! {
         owns_fd: Cell<bool>,
         is_seekable: Cell<Option<bool>>,
         is_device: Cell<bool>,
+        block_size: Cell<usize>,
     }
 }
 
@@ -109,7 +110,9 @@ impl FileIo {
     }
 
     fn adopt(&self, vm: &Vm, fd: Fd, file: &Value) -> PyResult<()> {
-        let kind = vm.checked(sys::filled(|status| sys::fstat(fd, status)))?.st_mode & S_IFMT;
+        let status = vm.checked(sys::filled(|status| sys::fstat(fd, status)))?;
+        let kind = status.st_mode & S_IFMT;
+        self.block_size.set(status.st_blksize as usize);
         if kind == S_IFDIR {
             return Err(vm.os_error_on(Errno::EISDIR, file, &Value::NONE));
         }
@@ -278,7 +281,7 @@ methods! { impl FileIo as METHODS:
 
     #[getter]
     pub fn _blksize(&self, _vm: &Vm) -> usize {
-        DEFAULT_BUFFER_SIZE
+        self.block_size.get()
     }
 
     #[getter]

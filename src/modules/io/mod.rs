@@ -194,7 +194,7 @@ functions! { FUNCTIONS:
                 return if is_binary { Ok(()) } else { raise!(vm, ValueError, "can't have unbuffered text I/O") };
             }
             let class = if mode.contains('+') { &BUFFERED_RANDOM } else if mode.contains('r') { &BUFFERED_READER } else { &BUFFERED_WRITER };
-            outermost = Buffered::over(vm, class, &outermost, if buffering > 1 { buffering as usize } else { raw._blksize(vm) })?;
+            outermost = Buffered::over(vm, class, &outermost, if buffering > 1 { buffering as usize } else { raw._blksize(vm).clamp(DEFAULT_BUFFER_SIZE, 1 << 20) })?;
             if !is_binary {
                 let by_line = buffering == 1 || buffering < 0 && raw.may_be_terminal() && raw.isatty(vm)?;
                 let text = TextWrapper::__new__(&TEXT_WRAPPER, vm, Args::NONE)?;

@@ -54,14 +54,8 @@ pub fn writable_pieces_of<T>(vm: &Vm, buffers: &Value, read: impl FnOnce(&[Piece
     read(&buffers.iter().map(|buffer| PieceMut::new(buffer.as_mut_bytes())).collect::<Vec<_>>())
 }
 
-fn room(vm: &Vm, length: isize) -> PyResult<Vec<u8>> {
-    try_vec(vm, vm.checked(length.try_into().map_err(|_| Errno::EINVAL))?)
-}
-
-fn zeroed(vm: &Vm, length: isize) -> PyResult<Vec<u8>> {
-    let mut bytes = room(vm, length)?;
-    bytes.resize(length as usize, 0);
-    Ok(bytes)
+fn read_bytes(vm: &Vm, length: isize, mut read: impl FnMut(&mut [u8]) -> sys::Result<usize>) -> PyResult<Ref<Bytes>> {
+    Bytes::read(vm, vm.checked(length.try_into().map_err(|_| Errno::EINVAL))?, |room| vm.system_call(|| read(room)))
 }
 
 functions! { pub FUNCTIONS:
@@ -91,17 +85,14 @@ functions! { pub FUNCTIONS:
 
     /// Read at most length bytes.
     #[signature = "($module, fd, length, /)"]
-    fn read(vm: &Vm, fd: i32, length: isize) -> PyResult<Vec<u8>> {
-        let mut bytes = room(vm, length)?;
-        vm.system_call(|| sys::read_appending(fd, &mut bytes, length as usize)).map(|_| bytes)
+    fn read(vm: &Vm, fd: i32, length: isize) -> PyResult<Ref<Bytes>> {
+        read_bytes(vm, length, |room| sys::read(fd, room))
     }
 
     /// Read at most length bytes at an offset, leaving the position as it is.
     #[signature = "($module, fd, length, offset, /)"]
-    fn pread(vm: &Vm, fd: i32, length: isize, offset: i64) -> PyResult {
-        let mut bytes = zeroed(vm, length)?;
-        let count = vm.system_call(|| sys::pread(fd, &mut bytes, offset))?;
-        bytes[..count].into_py(vm)
+    fn pread(vm: &Vm, fd: i32, length: isize, offset: i64) -> PyResult<Ref<Bytes>> {
+        read_bytes(vm, length, |room| sys::pread(fd, room, offset))
     }
 
     /// Write bytes, and return how many went.
@@ -346,9 +337,7 @@ functions! { pub FUNCTIONS:
 
     /// Return at most size random bytes from the kernel.
     #[signature = "($module, /, size, flags=0)"]
-    fn getrandom(vm: &Vm, size: isize, flags: Option<u32>) -> PyResult {
-        let mut bytes = zeroed(vm, size)?;
-        let count = vm.system_call(|| sys::getrandom(&mut bytes, flags.unwrap_or(0)))?;
-        bytes[..count].into_py(vm)
+    fn getrandom(vm: &Vm, size: isize, flags: Option<u32>) -> PyResult<Ref<Bytes>> {
+        read_bytes(vm, size, |room| sys::getrandom(room, flags.unwrap_or(0)))
     }
 }

@@ -49,21 +49,25 @@ fn unpack_control(vm: &Vm, mut packed: &[u8]) -> PyResult<Vec<Value>> {
     Ok(messages)
 }
 
-fn room(vm: &Vm, size: isize, function: &str) -> PyResult<Vec<u8>> {
-    try_vec(vm, size.try_into().map_err(|_| error!(vm, ValueError, "negative buffersize in {function}"))?)
+fn checked_size(vm: &Vm, size: isize, function: &str) -> PyResult<usize> {
+    size.try_into().map_err(|_| error!(vm, ValueError, "negative buffersize in {function}"))
 }
 
 fn zeroed(vm: &Vm, size: isize, function: &str) -> PyResult<Vec<u8>> {
-    let mut bytes = room(vm, size, function)?;
+    let mut bytes = try_vec(vm, checked_size(vm, size, function)?)?;
     bytes.resize(size as usize, 0);
     Ok(bytes)
 }
 
 impl Socket {
-    fn receive(&self, vm: &Vm, size: isize, flags: Option<i32>, function: &str) -> PyResult<(Vec<u8>, Address)> {
-        let (mut bytes, mut from) = (room(vm, size, function)?, Address::default());
-        self.perform(vm, POLLIN, self.deadline(), |fd| {
-            sys::receive_appending(fd, &mut bytes, size as usize, flags.unwrap_or(0), &mut from)
+    fn receive(&self, vm: &Vm, size: isize, flags: Option<i32>, function: &str) -> PyResult<(Ref<Bytes>, Address)> {
+        let (size, flags, mut from) = (checked_size(vm, size, function)?, flags.unwrap_or(0), Address::default());
+        let bytes = Bytes::read(vm, size, |room| {
+            // With this flag the kernel may count bytes that it does not store.
+            if flags as u32 & linux_raw_sys::net::MSG_TRUNC != 0 {
+                room.fill(0);
+            }
+            self.perform(vm, POLLIN, self.deadline(), |fd| sys::recvfrom(fd, room, flags, &mut from))
         })?;
         Ok((bytes, from))
     }
@@ -89,13 +93,13 @@ impl Socket {
 methods! { impl Socket as TRANSFERS:
     /// Receive at most buffersize bytes.
     #[signature = "($self, buffersize, flags=0, /)"]
-    fn recv(&self, vm: &Vm, size: isize, flags: Option<i32>) -> PyResult<Vec<u8>> {
-        if size == 0 { Ok(Vec::new()) } else { Ok(self.receive(vm, size, flags, "recv")?.0) }
+    fn recv(&self, vm: &Vm, size: isize, flags: Option<i32>) -> PyResult<Ref<Bytes>> {
+        if size == 0 { Bytes::new(vm, b"") } else { Ok(self.receive(vm, size, flags, "recv")?.0) }
     }
 
     /// Receive at most buffersize bytes, and return them with the sender's address.
     #[signature = "($self, buffersize, flags=0, /)"]
-    fn recvfrom(&self, vm: &Vm, size: isize, flags: Option<i32>) -> PyResult<(Vec<u8>, Address)> {
+    fn recvfrom(&self, vm: &Vm, size: isize, flags: Option<i32>) -> PyResult<(Ref<Bytes>, Address)> {
         self.receive(vm, size, flags, "recvfrom")
     }
 

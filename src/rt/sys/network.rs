@@ -89,25 +89,3 @@ pub fn recvmsg(
     from.len = message[1] as u32;
     Ok((count, message[5].min(control.len()), message[6] as i32))
 }
-
-/// Receives at most `limit` bytes into a vector's spare capacity.
-pub fn receive_appending(
-    fd: Fd,
-    bytes: &mut alloc::vec::Vec<u8>,
-    limit: usize,
-    flags: i32,
-    from: &mut Address,
-) -> Result<()> {
-    let room = bytes.spare_capacity_mut();
-    let limit = room.len().min(limit);
-    // With `MSG_TRUNC` the kernel may count bytes that it does not store.
-    if flags as u32 & linux_raw_sys::net::MSG_TRUNC != 0 {
-        room[..limit].fill(core::mem::MaybeUninit::new(0));
-    }
-    // SAFETY: otherwise it initialises as many bytes of the spare capacity as it reports.
-    unsafe {
-        let count = syscall!(recvfrom, fd, room.as_mut_ptr(), limit, flags, from.bytes.as_mut_ptr(), from.blank_len())?;
-        bytes.set_len(bytes.len() + count.min(limit));
-    }
-    Ok(())
-}

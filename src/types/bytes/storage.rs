@@ -32,6 +32,19 @@ impl Bytes {
         Ok(bytes)
     }
 
+    /// At most `limit` bytes, which `read` writes in place and counts. If they fill most of that room they stay there.
+    pub fn read(vm: &Vm, limit: usize, read: impl FnOnce(&mut [u8]) -> PyResult<usize>) -> PyResult<Ref<Bytes>> {
+        let mut count = Ok(0);
+        let room = Bytes::build(vm, limit, |room| count = read(room))?;
+        let count = count?.min(limit);
+        if count <= limit / 2 {
+            return Bytes::new(vm, &room.as_bytes()[..count]);
+        }
+        // SAFETY: nothing else refers to the object, and its block is freed without regard to this length.
+        unsafe { (*(room.tail::<BytesData>().sub(1))).len = count };
+        Ok(room)
+    }
+
     /// An instance of a subclass.
     pub fn new_as(vm: &Vm, class: &Type, content: &[u8]) -> PyResult<Ref<Bytes>> {
         let bytes = allocate(vm, class, BytesData { hash: Cell::new(0), len: content.len() }, content.len())?;

@@ -133,13 +133,13 @@ impl Dict {
     }
 
     pub fn equals(&self, vm: &Vm, other: &Dict) -> PyResult<bool> {
-        let mut number = 0;
-        while let Some((key, value, hash)) = self.next_entry(&mut number).filter(|_| self.len() == other.len()) {
+        let (mut number, is_same_size) = (0, self.len() == other.len());
+        while is_same_size && let Some((key, value, hash)) = self.next_entry(&mut number) {
             if !other.get_hashed(vm, &key, hash)?.map_or(Ok(false), |theirs| vm.equals(&value, &theirs))? {
                 return Ok(false);
             }
         }
-        Ok(self.len() == other.len())
+        Ok(is_same_size)
     }
 
     fn compare(&self, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {

@@ -187,20 +187,6 @@ methods! { impl Exception as METHODS:
     }
 
     #[getter]
-    fn __dict__(&self, vm: &Vm) -> PyResult<Option<Ref<Dict>>> {
-        self.header().dict(vm)
-    }
-
-    #[setter = "__dict__"]
-    fn set_dict(&self, vm: &Vm, value: &Value) -> PyResult<()> {
-        let Some((dict, field)) = value.downcast::<Dict>().zip(self.header().dict_field()) else {
-            return raise!(vm, TypeError, "__dict__ must be set to a dictionary, not a '{}'", value.type_name());
-        };
-        field.set(Some(dict.to_ref()));
-        Ok(())
-    }
-
-    #[getter]
     fn py_args(&self, _vm: &Vm) -> Ref<Tuple> {
         self.args.get()
     }

@@ -23,7 +23,7 @@ native_type! {
     /// The root of all exceptions.
     pub static BaseException: payload::Exception = "BaseException" {
         flags: BASE | DICT,
-        members: [payload::Exception::METHODS],
+        members: [payload::Exception::METHODS, crate::types::namespace::OWN_DICT],
         slots: { str: payload::Exception::str, repr: payload::Exception::repr },
     }
     /// A mapping has no such key.

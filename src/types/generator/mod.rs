@@ -6,4 +6,4 @@ mod protocol;
 
 pub use asynchronous::{ASYNC_GENERATOR, AsyncHooks};
 pub use class::{COROUTINE, GENERATOR};
-pub use protocol::Lifecycle;
+pub use protocol::{Lifecycle, exception_from};

@@ -35,7 +35,7 @@ impl Lifecycle {
 }
 
 /// The exception that the arguments of `throw` describe.
-pub(super) fn exception_from(vm: &Vm, args: &[Value]) -> PyResult<Ref<Exception>> {
+pub fn exception_from(vm: &Vm, args: &[Value]) -> PyResult<Ref<Exception>> {
     let (kind, value, traceback) =
         (&args[0], args.get(1).and_then(Value::non_none), args.get(2).and_then(Value::non_none));
     if traceback.is_some_and(|traceback| traceback.downcast::<Traceback>().is_none()) {
