@@ -49,3 +49,8 @@ def checked_id(kind: str, number: "SupportsIndex") -> int:
     if not hasattr(number, "__index__"):
         raise TypeError(f"{kind} should be integer, not {type(number).__name__}")
     return number.__index__()
+
+
+def groups_of(user: str, first: int) -> list[int]:
+    others = (int(row[2]) for row in rows("/etc/group", 4) if user in row[3].split(","))
+    return list(dict.fromkeys([first, *others]))

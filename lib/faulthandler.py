@@ -91,13 +91,15 @@ def dump_traceback_later(timeout: float, repeat: bool = False, file: object = No
     heading = f"Timeout ({seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction})!\n"
 
     def watch() -> None:
-        while not cancelled.acquire(timeout=timeout):
-            _dump(target[1], True, None, heading)
-            if exit:
-                posix._exit(1)
-            if not repeat:
-                break
-        running.release()
+        try:
+            while not cancelled.acquire(timeout=timeout):
+                _dump(target[1], True, None, heading)
+                if exit:
+                    posix._exit(1)
+                if not repeat:
+                    break
+        finally:
+            running.release()
 
     cancel_dump_traceback_later()
     _timer = cancelled, running = _thread.allocate_lock(), _thread.allocate_lock()
@@ -144,3 +146,18 @@ def unregister(signum: int) -> bool:
     if entry := _previous_handlers.pop(signum, None):
         _signal.signal(signum, entry[0])
     return entry is not None
+
+
+def _sigsegv(release_gil: bool = False) -> None:
+    """End the process by SIGSEGV, to try out a crash handler."""
+    _signal.raise_signal(_signal.SIGSEGV)
+
+
+def _sigabrt() -> None:
+    """End the process by SIGABRT."""
+    posix.abort()
+
+
+def _sigfpe() -> None:
+    """End the process by SIGFPE."""
+    _signal.raise_signal(_signal.SIGFPE)

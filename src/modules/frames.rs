@@ -141,6 +141,16 @@ functions! { pub SYS:
         vm.handled_exception()
     }
 
+    /// Return the running frame of each thread, by its identifier.
+    fn _current_frames(vm: &Vm) -> PyResult<Ref<Dict>> {
+        vm.survey_threads(|thread| Ok(thread.frame_object(0)?.map(Value::from)))
+    }
+
+    /// Return the exception that each thread is handling, by its identifier.
+    fn _current_exceptions(vm: &Vm) -> PyResult<Ref<Dict>> {
+        vm.survey_threads(|thread| Ok(Some(thread.handled_exception().into())))
+    }
+
     /// Return the class, value and traceback of the exception that is being handled.
     fn exc_info(vm: &Vm) -> (Value, Value, Value) {
         vm.handled_exception().map(|it| (it.class().to_value(), it.to_value(), it.traceback.get())).unwrap_or_default()

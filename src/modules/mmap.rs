@@ -134,6 +134,9 @@ impl Map {
         let key = Subscript::parse(vm, key)?.ok_or_else(|| error!(vm, TypeError, "mmap indices must be integer"))?;
         let value = value.ok_or_else(|| error!(vm, TypeError, "mmap doesn't support item deletion"))?;
         match key {
+            Subscript::Index(index) if wrap_index(index, self.len(vm)?).is_none() => {
+                return raise!(vm, IndexError, "mmap index out of range");
+            }
             Subscript::Index(_) if !vm.is_index(value) => {
                 return raise!(vm, TypeError, "mmap item value must be an int");
             }

@@ -51,6 +51,7 @@ pub mod posix;
 pub mod queue;
 pub mod resource;
 pub mod select;
+pub mod semaphore;
 pub mod signal;
 pub mod socket;
 pub mod stat;
@@ -86,6 +87,7 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &string::DEF,
     &sre::DEF,
     &builtins::DEF,
+    &semaphore::DEF,
     &asyncio::DEF,
     &asyncio::port::DEF,
     &asyncio::scheduler::DEF,

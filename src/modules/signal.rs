@@ -106,7 +106,11 @@ impl Vm {
             self.write_unraisable(Some("when trying to write to the signal wakeup fd"), None);
         }
         while let Some(number) = signal::take_pending() {
-            let Some(handler) = HANDLERS[number as usize].get() else { continue };
+            let Some(handler) = HANDLERS[number as usize].get() else {
+                error!(self, OSError, "Signal {number} ignored due to race condition");
+                self.write_unraisable(None, None);
+                continue;
+            };
             // The signals after one whose handler raises wait for the next poll.
             self.call(&handler, &[number.into(), self.frame_object(0)?.into()])
                 .inspect_err(|_| poll::request(poll::Request::SIGNAL))?;

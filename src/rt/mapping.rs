@@ -2,6 +2,7 @@
 
 pub use super::memory::PAGE_SIZE;
 use super::sys::{Fd, Result, syscall};
+use core::sync::atomic::AtomicU32;
 use linux_raw_sys::general::{MAP_FIXED, MREMAP_MAYMOVE, MS_SYNC};
 
 pub struct Mapping {
@@ -19,6 +20,13 @@ impl Mapping {
     /// The memory, which stays where it is until the mapping is resized or dropped.
     pub fn bytes(&self) -> *mut [u8] {
         core::ptr::slice_from_raw_parts_mut(core::ptr::with_exposed_provenance_mut(self.start), self.len)
+    }
+
+    /// The aligned word at an offset, in memory that is readable and writable.
+    pub fn word(&self, offset: u32) -> &AtomicU32 {
+        assert!(offset.is_multiple_of(4) && offset as usize + 4 <= self.len);
+        // SAFETY: it is aligned and inside the mapping, which cannot move while it is borrowed.
+        unsafe { AtomicU32::from_ptr(self.bytes().byte_add(offset as usize).cast()) }
     }
 
     pub fn resize(&mut self, len: usize) -> Result<()> {

@@ -70,8 +70,7 @@ impl Ring {
     }
 
     fn word(&self, offset: u32) -> &AtomicU32 {
-        // SAFETY: the offsets come from the kernel's layout, and are aligned.
-        unsafe { AtomicU32::from_ptr(self.queues.bytes().byte_add(offset as usize).cast()) }
+        self.queues.word(offset)
     }
 
     fn buffer(&self, number: u16) -> *mut u8 {

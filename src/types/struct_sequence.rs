@@ -18,6 +18,7 @@ pub struct StructSequence {
     fields: &'static [&'static str],
     visible: usize,
     is_constructible: bool,
+    is_unwrapped: bool,
     /// Fills in fields that the constructor was not given.
     complete: fn(&mut [Value]),
     class: Lazy<Type>,
@@ -50,6 +51,7 @@ impl StructSequence {
             fields,
             visible: fields.len(),
             is_constructible: true,
+            is_unwrapped: false,
             complete: |_| {},
             class: Lazy::new(),
         }
@@ -63,6 +65,11 @@ impl StructSequence {
     /// Python code cannot make instances.
     pub const fn sealed(self) -> StructSequence {
         StructSequence { is_constructible: false, ..self }
+    }
+
+    /// The constructor takes the one field itself, and not a sequence.
+    pub const fn unwrapped(self) -> StructSequence {
+        StructSequence { is_unwrapped: true, ..self }
     }
 
     pub const fn completed_by(self, complete: fn(&mut [Value])) -> StructSequence {
@@ -130,6 +137,9 @@ methods! { impl Tuple as STRUCT_METHODS:
         if !kind.is_constructible {
             return raise!(vm, TypeError, "cannot create '{name}' instances");
         }
+        if kind.is_unwrapped {
+            return kind.make(vm, core::slice::from_ref(sequence));
+        }
         if !vm.is_iterable(sequence) {
             return raise!(vm, TypeError, "constructor requires a sequence");
         }
@@ -150,6 +160,9 @@ methods! { impl Tuple as STRUCT_METHODS:
     #[name = "__reduce__"]
     #[signature = "($self, /)"]
     fn reduce_struct(&self, vm: &Vm) -> PyResult {
+        if StructSequence::of(vm, self.class())?.is_unwrapped {
+            return (self.class(), Tuple::new(vm, self.items())).into_py(vm);
+        }
         let hidden = Dict::new(vm)?;
         for (index, name) in StructSequence::of(vm, self.class())?.fields.iter().enumerate().skip(self.len()) {
             hidden.set_str(vm, Str::intern_static(name), field_at(self, index))?;

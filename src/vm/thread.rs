@@ -3,7 +3,9 @@
 use super::frame::Fp;
 use super::{dispatch, tracing};
 use crate::object::prelude::*;
+use crate::rt::thread;
 use crate::types::generator::AsyncHooks;
+use alloc::collections::BTreeMap;
 
 /// The exception that a thread, or a generator, is handling.
 #[derive(Default)]
@@ -32,6 +34,7 @@ pub struct Vm {
     pub(crate) showing: RefCell<Vec<u64>>,
 }
 
+static ALL: Global<RefCell<BTreeMap<usize, *const Vm>>> = Global::new(RefCell::new(BTreeMap::new()));
 static CURRENT: Global<Cell<*const Vm>> = Global::new(Cell::new(core::ptr::null()));
 
 impl Vm {
@@ -40,7 +43,25 @@ impl Vm {
         dispatch::fill_table();
         let vm = Vm::default();
         vm.make_current();
-        body(&vm)
+        ALL.borrow_mut().insert(thread::ident(), &vm);
+        let result = body(&vm);
+        ALL.borrow_mut().remove(&thread::ident());
+        result
+    }
+
+    /// A dict of what `look` finds in each thread, by identifier. It must run no Python code.
+    pub fn survey_threads(&self, look: impl Fn(&Vm) -> PyResult<Option<Value>>) -> PyResult<Ref<Dict>> {
+        let found = Dict::new(self)?;
+        for (&ident, &other) in ALL.borrow().iter() {
+            // SAFETY: a thread leaves the list before it ends, and all the others are waiting for the interpreter lock.
+            look(unsafe { &*other })?.map_or(Ok(()), |value| found.set(self, &ident.into(), value))?;
+        }
+        Ok(found)
+    }
+
+    /// Forgets the threads that a child process does not have.
+    pub fn forget_other_threads(&self) {
+        ALL.borrow_mut().retain(|&ident, _| ident == thread::ident());
     }
 
     fn handling_at(&self, address: *const Handling) -> &Handling {

@@ -86,14 +86,14 @@ impl Buffered {
     #[inline]
     fn with<T>(&self, vm: &Vm, action: &str, work: impl FnOnce(&mut Buffering, Raw) -> PyResult<T>) -> PyResult<T> {
         let raw = self.attached(vm)?;
-        if !action.is_empty() && is_closed(vm, &raw)? {
-            return raise!(vm, ValueError, "{action} closed file");
-        }
         if !self.lock.try_acquire() {
             self.wait_for_lock(vm)?;
         }
         self.owner.set(thread::ident());
-        let result = work(&mut self.buffer.borrow_mut(), Raw(vm, &raw));
+        let result = match if action.is_empty() { Ok(false) } else { is_closed(vm, &raw) } {
+            Ok(false) => work(&mut self.buffer.borrow_mut(), Raw(vm, &raw)),
+            closed => closed.and_then(|_| raise!(vm, ValueError, "{action} closed file")),
+        };
         self.owner.set(0);
         self.lock.release();
         result

@@ -138,6 +138,10 @@ impl TextWrapper {
 
     fn set_coding(&self, vm: &Vm, buffer: &Value, encoding: &Str, errors: &Str, newline: Newline) -> PyResult<()> {
         let codec = Codec::named(encoding.to_utf8(vm)?);
+        errors.to_utf8(vm)?;
+        if encoding.as_bytes().contains(&0) {
+            return raise!(vm, LookupError, "unknown encoding: {encoding}");
+        }
         let info = (codec == Codec::Other)
             .then(|| vm.lookup_text_codec(encoding.to_utf8(vm)?, "codecs.open()"))
             .transpose()?;
@@ -229,10 +233,10 @@ methods! { impl TextWrapper as METHODS:
     /// Flush the stream, and change some of its settings.
     #[signature = "($self, /, *, encoding=None, errors=None, newline=..., line_buffering=None, write_through=None)"]
     fn reconfigure(
-        &self, vm: &Vm, encoding: Option<OptionalText>, errors: Option<OptionalText>, newline: Option<OptionalText>,
+        &self, vm: &Vm, encoding: Option<&Str>, errors: Option<&Str>, newline: Option<OptionalText>,
         line_buffering: Option<i64>, write_through: Option<i64>,
     ) -> PyResult<()> {
-        let (buffer, encoding, errors) = (self.attached(vm)?, text_of(encoding), text_of(errors));
+        let buffer = self.attached(vm)?;
         let changes_coding = encoding.is_some() || errors.is_some() || newline.is_some();
         if changes_coding && self.decoded.is_set() {
             return unsupported(vm, "It is not possible to set the encoding or newline of stream after the first read");

@@ -1,5 +1,6 @@
 //! Who and where this process is: its ids, its priority and its machine.
 
+use super::extras::{Settings, find_setting};
 use super::path::fs_decode;
 use crate::object::prelude::*;
 use crate::rt::sys::{self, Errno};
@@ -110,10 +111,7 @@ fn processor_count() -> i64 {
     listed.unwrap_or_else(|| affinity(0).map_or(1, |cpus| cpus.count() as i64))
 }
 
-/// A name, its number in the C library, and how to find its value.
-type Setting = (&'static str, i64, fn() -> i64);
-
-const SETTINGS: &[Setting] = &[
+pub const SETTINGS: Settings<fn() -> i64> = &[
     ("SC_CLK_TCK", 2, || 100),
     ("SC_NGROUPS_MAX", 3, || NGROUPS_MAX.into()),
     ("SC_OPEN_MAX", 4, || {
@@ -130,11 +128,6 @@ const SETTINGS: &[Setting] = &[
     ("SC_AVPHYS_PAGES", 86, || system_figures()[5] as i64 / 4096),
 ];
 
-pub fn sysconf_names(vm: &Vm) -> PyResult<Ref<Dict>> {
-    let names = Dict::new(vm)?;
-    SETTINGS.iter().try_for_each(|&(name, number, _)| names.set(vm, &name.into_py(vm)?, number.into())).map(|()| names)
-}
-
 functions! { pub FUNCTIONS:
     /// Return the supplementary groups.
     #[signature = "($module, /)"]
@@ -145,7 +138,7 @@ functions! { pub FUNCTIONS:
 
     /// Set the supplementary groups.
     #[signature = "($module, groups, /)"]
-    fn setgroups(vm: &Vm, groups: &Value) -> PyResult<()> {
+    pub fn setgroups(vm: &Vm, groups: &Value) -> PyResult<()> {
         let groups = vm.iterate(groups)?.map(|group| Ok(vm.to_bounded_int(&group?, 0, u32::MAX.into(), "gid_t")? as u32));
         vm.checked(sys::setgroups(&groups.collect::<PyResult<Vec<_>>>()?))
     }
@@ -206,13 +199,7 @@ functions! { pub FUNCTIONS:
     /// Return a limit or a figure of the system.
     #[signature = "($module, name, /)"]
     fn sysconf(vm: &Vm, name: &Value) -> PyResult<i64> {
-        let text = name.downcast::<Str>();
-        match SETTINGS.iter().find(|setting| text.is_some_and(|text| text == setting.0) || name.as_i64() == Some(setting.1)) {
-            Some(setting) => Ok(setting.2()),
-            None if name.is_int() => Err(vm.os_error(Errno::EINVAL)),
-            None if text.is_some() => raise!(vm, ValueError, "unrecognized configuration name"),
-            None => raise!(vm, TypeError, "configuration names must be strings or integers"),
-        }
+        Ok(find_setting(vm, SETTINGS, name)?())
     }
 
     /// Return the names of the system, the host, the kernel and the processor.

@@ -2,6 +2,7 @@
 
 mod descriptors;
 mod directory;
+mod extras;
 mod files;
 mod identity;
 mod path;
@@ -23,6 +24,7 @@ pub static DEF: ModuleDef = ModuleDef {
     functions: &[
         descriptors::FUNCTIONS,
         directory::FUNCTIONS,
+        extras::FUNCTIONS,
         files::FUNCTIONS,
         identity::FUNCTIONS,
         identity::DIRECT,
@@ -51,7 +53,8 @@ const LIBRARY_CONSTANTS: &[(&str, i64)] = &[
     ("EX_TEMPFAIL", 75), ("EX_PROTOCOL", 76), ("EX_NOPERM", 77), ("EX_CONFIG", 78), ("ST_RDONLY", 1), ("ST_NOSUID", 2),
     ("ST_NODEV", 4), ("ST_NOEXEC", 8), ("POSIX_SPAWN_OPEN", 0), ("POSIX_SPAWN_CLOSE", 1), ("POSIX_SPAWN_DUP2", 2),
     ("TMP_MAX", 238_328), ("EFD_SEMAPHORE", 1), ("EFD_CLOEXEC", 0o2000000), ("EFD_NONBLOCK", 0o4000), ("RWF_HIPRI", 1),
-    ("RWF_DSYNC", 2), ("RWF_SYNC", 4), ("RWF_NOWAIT", 8), ("RWF_APPEND", 16),
+    ("RWF_DSYNC", 2), ("RWF_SYNC", 4), ("RWF_NOWAIT", 8), ("RWF_APPEND", 16), ("RTLD_LAZY", 1), ("RTLD_NOW", 2),
+    ("RTLD_GLOBAL", 256), ("RTLD_LOCAL", 0), ("RTLD_NOLOAD", 4), ("RTLD_NODELETE", 4096), ("RTLD_DEEPBIND", 8),
 ];
 
 fn init(vm: &Vm, module: &Module) -> PyResult<()> {
@@ -63,8 +66,11 @@ fn init(vm: &Vm, module: &Module) -> PyResult<()> {
         PRIO_PROCESS PRIO_PGRP PRIO_USER SCHED_FIFO SCHED_RR SCHED_BATCH SCHED_IDLE GRND_NONBLOCK GRND_RANDOM NGROUPS_MAX
         MFD_CLOEXEC MFD_ALLOW_SEALING MFD_HUGETLB POSIX_FADV_NORMAL POSIX_FADV_RANDOM POSIX_FADV_SEQUENTIAL
         POSIX_FADV_WILLNEED POSIX_FADV_DONTNEED POSIX_FADV_NOREUSE SPLICE_F_MOVE SPLICE_F_NONBLOCK SPLICE_F_MORE
+        XATTR_CREATE XATTR_REPLACE XATTR_SIZE_MAX SCHED_RESET_ON_FORK CLONE_FS CLONE_FILES CLONE_NEWNS CLONE_NEWUTS CLONE_NEWIPC
+        CLONE_NEWNET CLONE_NEWPID CLONE_NEWUSER CLONE_NEWCGROUP CLONE_NEWTIME CLONE_VM CLONE_SIGHAND CLONE_THREAD CLONE_SYSVSEM
     ))?;
     let records = [
+        &extras::PRIORITY,
         &status::STAT,
         &status::STATVFS,
         &descriptors::TERMINAL_SIZE,
@@ -77,7 +83,9 @@ fn init(vm: &Vm, module: &Module) -> PyResult<()> {
         module.dict().set_str(vm, &class.name(), class.into())?;
     }
     module.add(vm, "environ", process::environment(vm)?.copy(vm))?;
-    module.add(vm, "sysconf_names", identity::sysconf_names(vm))?;
+    module.add(vm, "sysconf_names", extras::setting_names(vm, identity::SETTINGS))?;
+    module.add(vm, "pathconf_names", extras::setting_names(vm, extras::PATH_SETTINGS))?;
+    module.add(vm, "confstr_names", extras::setting_names(vm, extras::TEXT_SETTINGS))?;
     module.add(vm, "error", &exc::OSError)?;
     let abilities = ABILITIES.split(' ').map(|name| format!("HAVE_{name}").into_py(vm));
     module.add(vm, "_have_functions", abilities.collect::<PyResult<Vec<_>>>())

@@ -97,10 +97,8 @@ macro_rules! spawners {
             vm: &Vm, path: Path, arguments: &Value, variables: &Value, actions: Option<&Value>, group: Option<i32>,
             resets_ids: Option<bool>, new_session: Option<bool>, blocked: Option<Mask>, defaults: Option<Mask>, scheduler: Option<&Value>,
         ) -> PyResult<i32> {
-            if scheduler.is_some() {
-                return raise!(vm, NotImplementedError, "The scheduler option is not supported in this system.");
-            }
-            let options = Options { group, resets_ids, new_session, blocked, defaults };
+            let scheduler = scheduler.map(|pair| parse_scheduler(vm, pair)).transpose()?;
+            let options = Options { group, resets_ids, new_session, blocked, defaults, scheduler };
             spawn(vm, &path, $searches, &argument_list(vm, stringify!($name), arguments)?, variables, actions, options)
         }
     )* } };
@@ -111,12 +109,24 @@ spawners! {
     "Run a program that is found through PATH in a new process, and return its id." posix_spawnp true
 }
 
+fn parse_scheduler(vm: &Vm, pair: &Value) -> PyResult<(Option<i32>, i32)> {
+    let Some([policy, priority]) = pair.downcast::<Tuple>().map(Tuple::items) else {
+        return raise!(vm, TypeError, "A scheduler tuple must have two elements");
+    };
+    Ok((
+        policy.non_none().map(|policy| vm.to_isize(policy)).transpose()?.map(|policy| policy as i32),
+        super::extras::priority_of(vm, priority)?,
+    ))
+}
+
 struct Options {
     group: Option<i32>,
     resets_ids: Option<bool>,
     new_session: Option<bool>,
     blocked: Option<Mask>,
     defaults: Option<Mask>,
+    /// The policy, if it changes, and the priority.
+    scheduler: Option<(Option<i32>, i32)>,
 }
 
 impl Options {
@@ -126,6 +136,11 @@ impl Options {
             sys::setsid()?;
         }
         self.group.map_or(Ok(()), |group| sys::setpgid(0, group))?;
+        match self.scheduler {
+            Some((Some(policy), priority)) => sys::sched_setscheduler(0, policy, &priority)?,
+            Some((None, priority)) => sys::sched_setparam(0, &priority)?,
+            None => {}
+        }
         if self.resets_ids == Some(true) {
             sys::setregid(u32::MAX, sys::getgid()?)?;
             sys::setreuid(u32::MAX, sys::getuid()?)?;

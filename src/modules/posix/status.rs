@@ -98,7 +98,7 @@ functions! { pub FUNCTIONS:
 
     /// Return the status of the file system that holds a file.
     #[signature = "($module, /, path)"]
-    fn statvfs(vm: &Vm, path: PathOrFd) -> PyResult<kernel::statfs> {
+    pub fn statvfs(vm: &Vm, path: PathOrFd) -> PyResult<kernel::statfs> {
         let PathOrFd(path) = path;
         path.call(vm, || sys::filled(|status| match path.fd {
             Some(fd) => sys::fstatfs(fd, status),

@@ -73,7 +73,7 @@ pub fn add_to(vm: &Vm, sys: &Module) -> PyResult<()> {
     sys.add(
         vm,
         "thread_info",
-        record!(vm, "sys.thread_info", "How threads are implemented.", name: "pthread", lock: "semaphore", version: ()),
+        record!(vm, "sys.thread_info", "How threads are implemented.", name: "pthread", lock: "semaphore", version: "futex"),
     )?;
 
     let mut builtin: Vec<&[u8]> =

@@ -78,6 +78,7 @@ fn forget(vm: &Vm, ident: usize) {
 /// Forgets the threads that a child process does not have.
 pub fn after_fork(vm: &Vm) {
     thread::reset_after_fork();
+    vm.forget_other_threads();
     RUNNING.set(0);
     own(|thread| thread.kernel_id = None);
     let others: Vec<_> = THREADS.borrow().keys().copied().filter(|&ident| ident != thread::ident()).collect();

@@ -145,3 +145,43 @@ pub fn close_between(low: Fd, high: Fd) {
         (low..limit.min(high as u64) as Fd).for_each(|fd| _ = close(fd));
     }
 }
+
+/// What has extended attributes.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    File(&'a CStr),
+    Link(&'a CStr),
+    Open(Fd),
+}
+
+/// Makes one of three system calls that differ only in how they name the target.
+macro_rules! on_target {
+    ($target:expr, [$file:ident $link:ident $open:ident] $(, $argument:expr)*) => {
+        // SAFETY: each caller passes C strings, and slices with their lengths.
+        unsafe {
+            match $target {
+                Target::File(path) => syscall!($file, path $(, $argument)*),
+                Target::Link(path) => syscall!($link, path $(, $argument)*),
+                Target::Open(fd) => syscall!($open, fd $(, $argument)*),
+            }
+        }
+    };
+}
+
+impl Target<'_> {
+    pub fn attribute(self, name: &CStr, room: &mut [u8]) -> Result<usize> {
+        on_target!(self, [getxattr lgetxattr fgetxattr], name, room.as_mut_ptr(), room.len())
+    }
+
+    pub fn set_attribute(self, name: &CStr, value: &[u8], flags: i32) -> Result<usize> {
+        on_target!(self, [setxattr lsetxattr fsetxattr], name, value, value.len(), flags)
+    }
+
+    pub fn remove_attribute(self, name: &CStr) -> Result<usize> {
+        on_target!(self, [removexattr lremovexattr fremovexattr], name)
+    }
+
+    pub fn attribute_names(self, room: &mut [u8]) -> Result<usize> {
+        on_target!(self, [listxattr llistxattr flistxattr], room.as_mut_ptr(), room.len())
+    }
+}

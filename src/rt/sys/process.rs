@@ -106,6 +106,16 @@ system_calls! {
     fn sched_setaffinity(process: i32, mask: &[u64]) -> () = sched_setaffinity(process, size_of_val(mask), mask);
     fn sched_get_priority_min(policy: i32) -> i32;
     fn sched_get_priority_max(policy: i32) -> i32;
+    fn sched_getscheduler(process: i32) -> i32;
+    fn sched_setscheduler(process: i32, policy: i32, priority: &i32) -> ();
+    fn sched_getparam(process: i32, priority: &mut i32) -> ();
+    fn sched_setparam(process: i32, priority: &i32) -> ();
+    fn sched_rr_get_interval(process: i32, turn: &mut timespec) -> ();
+    fn unshare(flags: i32) -> ();
+    fn setns(fd: Fd, kind: i32) -> ();
+    fn shared_futex_wait(word: &AtomicU32, expected: u32, deadline: Option<&timespec>) -> ()
+        = futex(word, FUTEX_WAIT_BITSET, expected, deadline, 0, u32::MAX);
+    fn shared_futex_wake(word: &AtomicU32) -> () = futex(word, FUTEX_WAKE, 1);
     fn pause() -> ();
     fn alarm(seconds: u32) -> u32;
     fn setitimer(which: i32, new: &itimerval, old: &mut itimerval) -> ();
