@@ -24,6 +24,12 @@ functions! { FUNCTIONS:
         vm.union_type(a, b)
     }
 
+    /// Return the address of a buffer's first byte.
+    #[signature = "($module, buffer, /)"]
+    fn buffer_address(_vm: &Vm, buffer: Buffer) -> usize {
+        buffer.as_ptr().addr()
+    }
+
     /// Return its argument.
     #[signature = "($module, x, /)"]
     fn identity(_vm: &Vm, value: Value) -> Value {
