@@ -133,6 +133,7 @@ pub fn complete(config: &mut Config) -> Result<(), String> {
     config.unbuffered |= level(config, "PYTHONUNBUFFERED") > 0;
     config.safe_path |= config.variable("PYTHONSAFEPATH").is_some();
     config.dev_mode = setting(config, "dev", "PYTHONDEVMODE").is_some();
+    crate::types::codecs::CHECKS_NAMES.set(config.dev_mode);
     config.warn_default_encoding = setting(config, "warn_default_encoding", "PYTHONWARNDEFAULTENCODING").is_some();
     config.pycache_prefix =
         setting(config, "pycache_prefix", "PYTHONPYCACHEPREFIX").filter(|prefix| !prefix.is_empty());

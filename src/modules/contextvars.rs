@@ -18,8 +18,8 @@ pub static DEF: ModuleDef = ModuleDef {
 };
 
 payload! { pub struct Context(ContextData) of CONTEXT { values: Field<Ref<Dict>>, is_entered: Cell<bool> } }
-payload! { struct Variable(VariableData) of VARIABLE { name: Ref<Str>, default: Option<Value> } }
-payload! { struct Token(TokenData) of TOKEN { context: Ref<Context>, variable: Ref<Variable>, old: Option<Value>, is_used: Cell<bool> } }
+payload! { pub struct Variable(VariableData) of VARIABLE { name: Ref<Str>, default: Option<Value> } }
+payload! { pub struct Token(TokenData) of TOKEN { context: Ref<Context>, variable: Ref<Variable>, old: Option<Value>, is_used: Cell<bool> } }
 payload! { struct Missing(MissingData) of MISSING {} }
 
 native_type! {
@@ -154,6 +154,15 @@ methods! { impl Context as METHODS:
 }
 
 impl Variable {
+    pub fn named(vm: &Vm, name: &Str) -> PyResult<Ref<Variable>> {
+        Variable::alloc(vm, VariableData { name: name.to_ref(), default: None })
+    }
+
+    /// The value in the current context.
+    pub fn current(&self, vm: &Vm) -> PyResult<Option<Value>> {
+        Context::current(vm)?.values.get().get(vm, &self.as_value())
+    }
+
     fn repr(&self, vm: &Vm) -> PyResult<String> {
         let default = self.default.as_ref().map(|default| vm.repr(default)).transpose()?;
         let default = default.map(|default| format!(" default={default}")).unwrap_or_default();
@@ -173,13 +182,13 @@ methods! { impl Variable as METHODS:
     /// Return the value in the current context, or else this default, or else the variable's.
     #[signature = "($self, default=..., /)"]
     fn get(&self, vm: &Vm, default: Option<Value>) -> PyResult {
-        let found = Context::current(vm)?.find(vm, &self.as_value())?;
+        let found = self.current(vm)?;
         found.or(default).or_else(|| self.default.clone()).ok_or_else(|| vm.raise_new(&exc::LookupError, &[self.into()]))
     }
 
     /// Set the value in the current context, and return a token that undoes that.
     #[signature = "($self, value, /)"]
-    fn set(&self, vm: &Vm, value: &Value) -> PyResult<Ref<Token>> {
+    pub fn set(&self, vm: &Vm, value: &Value) -> PyResult<Ref<Token>> {
         let context = Context::current(vm)?;
         let old = context.find(vm, &self.as_value())?;
         context.store(vm, self, Some(value))?;

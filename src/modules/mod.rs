@@ -9,6 +9,7 @@ pub mod codecs;
 mod compression;
 pub mod csv;
 pub mod datetime;
+mod decimal;
 mod digests;
 pub mod frames;
 pub mod gc;
@@ -72,6 +73,9 @@ use crate::object::ModuleDef;
 pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &cjk::DEF,
     &datetime::DEF,
+    &datetime::named_zone::DEF,
+    &decimal::DEF,
+    &math::normal::DEF,
     &pickle::DEF,
     &csv::DEF,
     &abc::DEF,

@@ -13,7 +13,7 @@ payload! {
 }
 
 native_type! {
-    /// A mutable sequence of bytes, made from integers, a length, a buffer, or a string and its encoding.
+    /// bytearray(source) is a mutable sequence of bytes, made from integers, a length, a buffer, or a string and its encoding.
     pub static BYTEARRAY: ByteArray = "bytearray" {
         flags: BASE | MATCH_SELF | UNHASHABLE,
         members: [

@@ -21,6 +21,7 @@ pub struct StructSequence {
     is_unwrapped: bool,
     /// Fills in fields that the constructor was not given.
     complete: fn(&mut [Value]),
+    methods: &'static [NativeDef],
     class: Lazy<Type>,
 }
 
@@ -53,6 +54,7 @@ impl StructSequence {
             is_constructible: true,
             is_unwrapped: false,
             complete: |_| {},
+            methods: &[],
             class: Lazy::new(),
         }
     }
@@ -70,6 +72,11 @@ impl StructSequence {
     /// The constructor takes the one field itself, and not a sequence.
     pub const fn unwrapped(self) -> StructSequence {
         StructSequence { is_unwrapped: true, ..self }
+    }
+
+    /// Adds methods, which may replace the usual ones.
+    pub const fn with_methods(self, methods: &'static [NativeDef]) -> StructSequence {
+        StructSequence { methods, ..self }
     }
 
     pub const fn completed_by(self, complete: fn(&mut [Value])) -> StructSequence {
@@ -105,7 +112,7 @@ impl StructSequence {
         let getters: Vec<_> = self.named().map(|(index, name)| NativeDef::new(name, GETTERS[index]).getter()).collect();
         const SLOTS: &[slots::SlotDef] =
             &[slots::define::repr(|this, vm| repr(<&Tuple>::receive(vm, this)?, vm).into_py(vm))];
-        let members = vec![Tuple::STRUCT_METHODS, getters.leak()].leak();
+        let members = vec![Tuple::STRUCT_METHODS, self.methods, getters.leak()].leak();
         let spec = TypeSpec { name: self.name, doc: self.doc, flags: TypeFlags::empty(), members, slots: SLOTS };
         let class = Type::native_record(spec, self.fields.len() - self.visible).to_ref();
         let names =

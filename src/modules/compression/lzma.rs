@@ -3,7 +3,7 @@
 use super::{Decoder, Decompressor, refuse_pickling};
 use crate::object::prelude::*;
 use alloc::rc::Rc;
-use lzma_rust2::filter::{bcj::BcjWriter, delta::DeltaWriter};
+use lzma_rust2::filter::{StreamFilter, bcj::BcjWriter, delta::DeltaWriter};
 use lzma_rust2::*;
 
 pub static DEF: ModuleDef = ModuleDef {
@@ -346,6 +346,42 @@ impl Decoder for Stream {
     }
 }
 
+/// A raw stream, with the filters to undo and the bytes that each is holding back.
+struct Filtered {
+    stream: Stream,
+    stages: Vec<(StreamFilter, Vec<u8>)>,
+    ready: Vec<u8>,
+    has_ended: bool,
+}
+
+impl Decoder for Filtered {
+    fn decode(&mut self, vm: &Vm, input: &mut &[u8], output: &mut Vec<u8>, room: usize) -> PyResult<bool> {
+        while self.ready.len() < room && !self.has_ended {
+            let mut block = Vec::new();
+            self.has_ended = self.stream.decode(vm, input, &mut block, 1 << 14)?;
+            if block.is_empty() && !self.has_ended {
+                break;
+            }
+            for (filter, held) in &mut self.stages {
+                held.append(&mut block);
+                let settled = filter.decode(held);
+                block.extend(held.drain(..if self.has_ended { held.len() } else { settled }));
+            }
+            self.ready.try_extend(vm, &block)?;
+        }
+        output.extend(self.ready.drain(..room.min(self.ready.len())));
+        Ok(self.has_ended && self.ready.is_empty())
+    }
+
+    fn end_message(&self) -> &'static str {
+        self.stream.end_message()
+    }
+
+    fn read_ahead(&self) -> &[u8] {
+        self.stream.read_ahead()
+    }
+}
+
 methods! { impl Decompressor as LZMA:
     /// Create a decompressor.
     #[signature = "($type, /, format=0, memlimit=None, filters=None)"]
@@ -356,16 +392,13 @@ methods! { impl Decompressor as LZMA:
             (FORMAT_RAW, None) => return raise!(vm, ValueError, "Must specify filters for FORMAT_RAW"),
             (FORMAT_RAW, Some(filters)) => {
                 let Chain { filters, id, options: LzmaOptions { lc, lp, pb, dict_size, .. } } = Chain::parse(vm, filters)?;
-                let mut stream = match id {
+                let stream = match id {
                     FILTER_LZMA1 => Stream::Lzma(Box::new(checked(vm, LzmaStream::new(u64::MAX, lc, lp, pb, dict_size, None))?)),
                     _ => Stream::Lzma2(Box::new(Lzma2Stream::new(dict_size))),
                 };
-                match &mut stream {
-                    Stream::Lzma(stream) => checked(vm, stream.set_filters(&filters))?,
-                    Stream::Lzma2(stream) => checked(vm, stream.set_filters(&filters))?,
-                    _ => {}
-                }
-                stream
+                let stages = filters.iter().rev().map(|filter| Ok((checked(vm, StreamFilter::new(filter))?, Vec::new())));
+                let stages = stages.collect::<PyResult<_>>()?;
+                return Decompressor::create(vm, cls, Filtered { stream, stages, ready: Vec::new(), has_ended: false });
             }
             (_, Some(_)) => return raise!(vm, ValueError, "Cannot specify filters except with FORMAT_RAW"),
             (format @ FORMAT_AUTO..FORMAT_RAW, None) => Stream::Unopened(format, limit.and_then(|limit| (limit >> 10).try_into().ok()).unwrap_or(u32::MAX)),

@@ -36,7 +36,8 @@ static ISO_DATE: StructSequence = StructSequence::new(
     "datetime.IsoCalendarDate",
     "A date by its ISO year, week and weekday.",
     &["year", "week", "weekday"],
-);
+)
+.with_methods(Date::ISO_PICKLING);
 
 /// A date that is not a datetime.
 fn plain(value: &Value) -> Option<&Date> {
@@ -119,6 +120,15 @@ impl Date {
     }
 }
 
+methods! { impl Date as ISO_PICKLING:
+    /// Return how to rebuild the fields, as a plain tuple.
+    #[signature = "($self, /)"]
+    #[name = "__reduce__"]
+    fn reduce_iso_date(this: &Tuple, vm: &Vm) -> PyResult {
+        (&TUPLE, (Tuple::new(vm, this.items()),)).into_py(vm)
+    }
+}
+
 methods! { impl Date as FROM_FIELDS:
     #[signature = "($type, /, year, month, day)"]
     #[name = "function"]
@@ -132,7 +142,7 @@ methods! { impl Date as METHODS:
     #[signature = "($type, *args, **kwargs)"]
     fn __new__(cls: &Type, vm: &Vm, args: Args) -> PyResult {
         match pickled_state::<4>(vm, args, |state| (1..=12).contains(&state[2]))?.map(|(state, _)| Day::from_state(&state)) {
-            Some(day) => Date::from_fields(cls, vm, day.year, day.month, day.day).into_py(vm),
+            Some(day) => Date::alloc_as(vm, cls, DateData { date: Plain(day) }).into_py(vm),
             None => Date::FROM_FIELDS[0].call(&cls.as_value(), vm, args),
         }
     }

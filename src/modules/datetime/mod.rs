@@ -5,6 +5,8 @@ mod clock;
 mod date;
 mod delta;
 mod moment;
+pub mod named_zone;
+mod schedule;
 mod zone;
 
 use crate::object::prelude::*;

@@ -77,7 +77,7 @@ pub fn name(vm: &Vm, zone: &Value, moment: &Value) -> PyResult {
 }
 
 /// The argument of `fromutc`.
-fn own_moment<'a>(vm: &Vm, zone: &Value, moment: &'a Value) -> PyResult<&'a DateTime> {
+pub fn own_moment<'a>(vm: &Vm, zone: &Value, moment: &'a Value) -> PyResult<&'a DateTime> {
     match moment.downcast::<DateTime>() {
         Some(moment) if moment.zone.is(zone) => Ok(moment),
         Some(_) => raise!(vm, ValueError, "fromutc: dt.tzinfo is not self"),

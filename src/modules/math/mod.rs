@@ -1,6 +1,7 @@
 //! `math`: the functions of real numbers.
 
 mod integer;
+pub mod normal;
 mod sums;
 
 use crate::object::prelude::*;
@@ -313,9 +314,9 @@ functions! { FUNCTIONS:
         let gap = rank(y) - rank(x);
         Ok(match steps {
             _ if steps == 0 || x.is_nan() => x,
-            _ if y.is_nan() || steps >= gap.abs() => y,
+            _ if y.is_nan() || gap == 0 => y,
             _ => {
-                let place = rank(x) + steps * gap.signum();
+                let place = rank(x) + steps.min(gap.abs()) * gap.signum();
                 f64::from_bits(place.unsigned_abs() as u64).copysign(if place == 0 { x } else { place as f64 })
             }
         })

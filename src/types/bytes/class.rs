@@ -6,7 +6,7 @@ use crate::types::str::{Name, StrBuilder};
 use crate::types::text::{Shared, Text, iterator, sequence};
 
 native_type! {
-    /// An immutable sequence of bytes, made from integers, a length, a buffer, or a string and its encoding.
+    /// bytes(source) is an immutable sequence of bytes, made from integers, a length, a buffer, or a string and its encoding.
     pub static BYTES: Bytes = "bytes" {
         flags: BASE | MATCH_SELF | VARIABLE,
         members: [Bytes::METHODS, Shared::BINARY, Shared::SEARCH, Shared::SPLIT, Shared::EDIT, Shared::CASE],

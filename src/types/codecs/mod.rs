@@ -15,6 +15,8 @@ use crate::object::prelude::*;
 use wide::{Order, Wide};
 
 static SEARCH_FUNCTIONS: Lazy<List> = Lazy::new();
+/// Set in development mode.
+pub static CHECKS_NAMES: Global<Cell<bool>> = Global::new(Cell::new(false));
 static CACHE: Lazy<Dict> = Lazy::new();
 
 /// The codecs that need no look-up.
@@ -121,8 +123,19 @@ impl Vm {
         }
     }
 
+    /// In development mode, looks up both names even if they will not be needed.
+    #[inline]
+    fn check_codec_names(&self, encoding: &str, errors: Option<&str>) -> PyResult<()> {
+        if !CHECKS_NAMES.get() {
+            return Ok(());
+        }
+        Common::named(encoding).map_or_else(|| self.lookup_codec(encoding).map(drop), |_| Ok(()))?;
+        errors.map_or(Ok(()), |errors| handlers::lookup(self, errors).map(drop))
+    }
+
     /// `text.encode(encoding, errors)`.
     pub fn encode(&self, text: &Str, encoding: &str, errors: Option<&str>) -> PyResult<Ref<Bytes>> {
+        self.check_codec_names(encoding, errors)?;
         match Common::named(encoding) {
             Some(Common::Utf8) => return simple::encode_utf8(self, text, errors),
             Some(Common::Ascii) => return simple::encode_narrow(self, text, errors, 0x80),
@@ -148,6 +161,7 @@ impl Vm {
 
     /// `bytes.decode(encoding, errors)`.
     pub fn decode(&self, bytes: &[u8], encoding: &str, errors: Option<&str>) -> PyResult<Ref<Str>> {
+        self.check_codec_names(encoding, errors)?;
         match Common::named(encoding) {
             _ if bytes.is_empty() => return Ok(Str::empty()),
             Some(Common::Utf8) => return Ok(simple::decode_utf8(self, bytes, errors, true)?.0),

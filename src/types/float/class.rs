@@ -117,8 +117,9 @@ impl Vm {
 
 methods! { impl Float as METHODS:
     /// Convert a number or a string to a float.
-    #[signature = "($type, x=0, /)"]
-    fn __new__(cls: &Type, vm: &Vm, x: Option<&Value>) -> PyResult {
+    #[signature = "($type, *args, **kwargs)"]
+    fn __new__(cls: &Type, vm: &Vm, args: Args) -> PyResult {
+        let x = args.for_new(vm, cls, "float", 0, 1)?.first();
         if let Some(x) = x.filter(|x| cls.is(&FLOAT) && x.is_exactly(&FLOAT)) {
             return Ok(x.clone());
         }

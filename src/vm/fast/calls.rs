@@ -26,7 +26,9 @@ pub fn call(cx: Cx) -> Option<Handler> {
     let callable = cx.input(0);
     if ip.count() <= 4 {
         // For the typed tier. So few operands leave that part of the cache free.
-        ip.half(0).set((1..ip.count()).fold(0, |kinds, index| kinds | u32::from(super::arithmetic::kind_of(&cx.input(index)))));
+        ip.half(0).set(
+            (1..ip.count()).fold(0, |kinds, index| kinds | u32::from(super::arithmetic::kind_of(&cx.input(index)))),
+        );
     }
     let lead = if ip.count() > 1 && cx.input(1).is_empty_slot() { lead::EMPTY } else { lead::NOTHING };
     let count = ip.count() - 1 - usize::from(lead);

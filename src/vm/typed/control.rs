@@ -22,7 +22,9 @@ pub mod test {
 #[inline(always)]
 fn call<const COUNT: usize>(machine: Machine, callee: Word, receiver: Option<Word>) -> Outcome {
     let (cpu, skipped) = (machine.cpu.at(machine.following()), usize::from(receiver.is_some()));
-    let Some((program, frame)) = exact::<FunctionData>(callee).and_then(|function| frame_for(cpu, function, COUNT + skipped)) else {
+    let Some((program, frame)) =
+        exact::<FunctionData>(callee).and_then(|function| frame_for(cpu, function, COUNT + skipped))
+    else {
         core::hint::cold_path();
         cpu.fp.replace(cpu.ip.operand(0), retained(callee));
         if let Some(receiver) = receiver {

@@ -97,7 +97,9 @@ impl Emitter {
     /// The operand for a word that needs no instruction of its own, if its mode is no later than `last`.
     pub fn inline(&mut self, tree: &Node, last: u8) -> Option<Part> {
         match tree {
-            Node::Attribute(object, site) if last >= from::ATTRIBUTE => Some(Part::new(from::ATTRIBUTE, &[self.place(object)?, *site])),
+            Node::Attribute(object, site) if last >= from::ATTRIBUTE => {
+                Some(Part::new(from::ATTRIBUTE, &[self.place(object)?, *site]))
+            }
             Node::Item(sequence::LIST, list, index) if last >= from::ITEM => self.places(from::ITEM, (list, index)),
             _ => Some(Part::new(from::PLACE, &[self.place(tree)?])),
         }
@@ -108,7 +110,8 @@ impl Emitter {
     }
 
     pub fn word(&mut self, tree: &Tree, last: u8) -> Option<Part> {
-        self.inline(tree, last).or_else(|| self.stacked(Some(tree).filter(|tree| tree.class() == Class::Word)?, to::STACK))
+        self.inline(tree, last)
+            .or_else(|| self.stacked(Some(tree).filter(|tree| tree.class() == Class::Word)?, to::STACK))
     }
 
     pub fn int(&mut self, tree: &Tree, last: u8) -> Option<Part> {
@@ -123,7 +126,9 @@ impl Emitter {
 
     pub fn float(&mut self, tree: &Tree, last: u8) -> Option<Part> {
         match (&**tree, tree.class(), tree.pair(tree::MULTIPLY)) {
-            (Node::Number(number), ..) if number.is_place() && last >= from::SPECIAL => Some(Part::new(from::SPECIAL, &[self.place(number)?])),
+            (Node::Number(number), ..) if number.is_place() && last >= from::SPECIAL => {
+                Some(Part::new(from::SPECIAL, &[self.place(number)?]))
+            }
             (_, Class::Float, Some(pair)) if last >= from::COMBINED => self.places(from::COMBINED, pair),
             (_, Class::Float, _) => self.stacked(tree, to::STACK),
             (_, Class::Word, _) => self.inline(tree, last).or_else(|| self.stacked(tree, to::FLOAT)),
@@ -141,7 +146,9 @@ impl Emitter {
 
     fn stacked_wide(&mut self, tree: &Tree) -> Option<Part> {
         match &**tree {
-            Node::Binary { class: Class::Int, operator, left, right, callee: None } if *operator != BinaryOp::Power as u8 => {
+            Node::Binary { class: Class::Int, operator, left, right, callee: None }
+                if *operator != BinaryOp::Power as u8 =>
+            {
                 self.wide_binary(*operator, left, right, &Part::new(to::STACK, &[]))?;
             }
             _ if tree.class() == Class::Float || self.ints != 0 => return None,
@@ -177,7 +184,10 @@ impl Emitter {
     fn wide_binary(&mut self, operator: u8, left: &Tree, right: &Tree, destination: &Part) -> Option<()> {
         let product = if operator == LOW_BITS { WRAPPING_MULTIPLY } else { tree::MULTIPLY };
         let (left, right) = self.wide_operands(left, right, Some(product))?;
-        self.instruction(forms::wide_binary(operator, left.mode, right.mode, destination.mode)?, &[&right.words, &left.words, &destination.words]);
+        self.instruction(
+            forms::wide_binary(operator, left.mode, right.mode, destination.mode)?,
+            &[&right.words, &left.words, &destination.words],
+        );
         Some(())
     }
 
@@ -198,7 +208,8 @@ impl Emitter {
     pub fn value(&mut self, tree: &Tree, destination: &Part) -> Option<()> {
         let (ints, floats, spares, class) = (self.ints, self.floats, self.spares, tree.class());
         // For a read, `to::ADDRESS` would ask for its own address.
-        let is_direct = (destination.mode != to::ADDRESS || class != Class::Word) && self.attempt(true, |code| code.direct(tree, destination)).is_some();
+        let is_direct = (destination.mode != to::ADDRESS || class != Class::Word)
+            && self.attempt(true, |code| code.direct(tree, destination)).is_some();
         if !is_direct {
             (destination.mode != to::STACK).then_some(())?;
             let source = match class {
@@ -207,7 +218,10 @@ impl Emitter {
                 Class::Float => self.float(tree, from::STACK)?,
                 Class::Wide => self.stacked_wide(tree)?,
             };
-            self.instruction(forms::transfer(class, source.mode, destination.mode)?, &[&source.words, &destination.words]);
+            self.instruction(
+                forms::transfer(class, source.mode, destination.mode)?,
+                &[&source.words, &destination.words],
+            );
         }
         (self.ints, self.floats, self.spares) = (ints, floats, spares);
         match (destination.mode, class) {
@@ -238,7 +252,10 @@ impl Emitter {
                     Some(pair) => self.places(from::COMBINED, pair)?,
                     None => self.int(index, from::STACK)?,
                 };
-                self.instruction(forms::item(*kind, container.mode, index.mode, to)?, &[&index.words, &container.words, last]);
+                self.instruction(
+                    forms::item(*kind, container.mode, index.mode, to)?,
+                    &[&index.words, &container.words, last],
+                );
             }
             Node::Cell(place) => self.instruction(forms::cell(to)?, &[&[*place], last]),
             Node::OfModule(address, module) => self.instruction(forms::of_module(to)?, &[&[*address], module, last]),
@@ -252,20 +269,31 @@ impl Emitter {
             }
             Node::Number(number) => {
                 let is_word = number.class() == Class::Word;
-                if is_word { self.stacked(number, to::STACK) } else { self.int(number, from::PLACE) }.filter(|_| to == to::STACK)?;
+                if is_word { self.stacked(number, to::STACK) } else { self.int(number, from::PLACE) }
+                    .filter(|_| to == to::STACK)?;
                 self.instruction(forms::to_float(!is_word), &[]);
             }
-            Node::Binary { class: Class::Wide, operator, left, right, .. } => self.wide_binary(*operator, left, right, destination)?,
+            Node::Binary { class: Class::Wide, operator, left, right, .. } => {
+                self.wide_binary(*operator, left, right, destination)?
+            }
             Node::Binary { class, operator, left, right, callee } => {
                 let (left_last, right_last) = forms::operand_limits(*class, *operator);
                 let operand = if *class == Class::Int { Emitter::int } else { Emitter::float };
                 let (left, right) = (operand(self, left, left_last)?, operand(self, right, right_last)?);
                 let handler = forms::binary(*class, *operator, left.mode, right.mode, to)?;
-                self.instruction(handler, &[&right.words, &left.words, callee.as_ref().map_or(&[], |callee| callee), last]);
+                self.instruction(
+                    handler,
+                    &[&right.words, &left.words, callee.as_ref().map_or(&[], |callee| callee), last],
+                );
             }
             Node::Unary { takes, function, input, callee, kernel, .. } => {
-                let input = if *takes == Class::Int { self.int(input, from::STACK)? } else { self.float(input, from::STACK)? };
-                let handler = if *takes == Class::Int { forms::int_abs(input.mode, to)? } else { forms::float_unary(*function, input.mode, to)? };
+                let input =
+                    if *takes == Class::Int { self.int(input, from::STACK)? } else { self.float(input, from::STACK)? };
+                let handler = if *takes == Class::Int {
+                    forms::int_abs(input.mode, to)?
+                } else {
+                    forms::float_unary(*function, input.mode, to)?
+                };
                 self.instruction(handler, &[&input.words, callee.as_flattened(), kernel.as_slice(), last]);
             }
             Node::Assuming(expected, tree) => {

@@ -24,11 +24,19 @@ pub fn binary(class: Class, operator: u8, left: u8, right: u8, to: u8) -> Option
     // An update such as `point.x += dx` reads and writes one place.
     let updates = matches!(to, to::ATTRIBUTE | to::ITEM) && left == to;
     Some(match (class, operator) {
-        (Class::Int, _) if updates && to == to::ITEM => select!(int_binary[], (operator) in 0 10, (left) in 3, (right) in 0 1, (to) in 3),
+        (Class::Int, _) if updates && to == to::ITEM => {
+            select!(int_binary[], (operator) in 0 10, (left) in 3, (right) in 0 1, (to) in 3)
+        }
         (Class::Int, _) if updates => select!(int_binary[], (operator) in 0 10, (left) in 2, (right) in 0 1, (to) in 2),
-        (Class::Int, ADD | SUBTRACT) => select!(int_binary[], (operator) in 0 10, (left) in 0 1 2 3 4, (right) in 0 1 2 3, (to) in 0 1),
-        (Class::Int, _) => select!(int_binary[], (operator) in 1 2 3 5 6 7 8 9 12 13 14, (left) in 0 1 2 3, (right) in 0 1, (to) in 0 1),
-        _ if updates && to == to::ITEM => select!(float_binary[], (operator) in 0 5 10, (left) in 3, (right) in 0 1 4, (to) in 3),
+        (Class::Int, ADD | SUBTRACT) => {
+            select!(int_binary[], (operator) in 0 10, (left) in 0 1 2 3 4, (right) in 0 1 2 3, (to) in 0 1)
+        }
+        (Class::Int, _) => {
+            select!(int_binary[], (operator) in 1 2 3 5 6 7 8 9 12 13 14, (left) in 0 1 2 3, (right) in 0 1, (to) in 0 1)
+        }
+        _ if updates && to == to::ITEM => {
+            select!(float_binary[], (operator) in 0 5 10, (left) in 3, (right) in 0 1 4, (to) in 3)
+        }
         _ if updates => select!(float_binary[], (operator) in 0 5 10, (left) in 2, (right) in 0 1 4, (to) in 2),
         (_, ADD | SUBTRACT | MULTIPLY | DIVIDE) => {
             select!(float_binary[], (operator) in 0 5 10 11, (left) in 0 1 2 3 4 5, (right) in 0 1 2 3 4 5, (to) in 0 1)
@@ -40,9 +48,15 @@ pub fn binary(class: Class, operator: u8, left: u8, right: u8, to: u8) -> Option
 pub fn wide_binary(operator: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
     use wide::wide_binary;
     Some(match left {
-        from::COMBINED => select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 4, (right) in 0 1 2, (to) in 0 1),
-        from::STACK => select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 1, (right) in 0 2 5, (to) in 0 1),
-        _ => select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 0 2, (right) in 0 1 2, (to) in 0 1),
+        from::COMBINED => {
+            select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 4, (right) in 0 1 2, (to) in 0 1)
+        }
+        from::STACK => {
+            select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 1, (right) in 0 2 5, (to) in 0 1)
+        }
+        _ => {
+            select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 0 2, (right) in 0 1 2, (to) in 0 1)
+        }
     })
 }
 

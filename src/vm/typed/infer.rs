@@ -29,7 +29,8 @@ pub fn class_for(feedback: u16) -> Option<Class> {
     match feedback & !met::WIDE {
         met::INTS => Some(if feedback & met::WIDE == 0 { Class::Int } else { Class::Wide }),
         _ if feedback & (met::WIDE | met::OTHER | met::TEXT) != 0 => None,
-        _ => (is_always_float(met::LEFT_INT, met::LEFT_FLOAT) || is_always_float(met::RIGHT_INT, met::RIGHT_FLOAT)).then_some(Class::Float),
+        _ => (is_always_float(met::LEFT_INT, met::LEFT_FLOAT) || is_always_float(met::RIGHT_INT, met::RIGHT_FLOAT))
+            .then_some(Class::Float),
     }
 }
 
@@ -45,7 +46,9 @@ pub fn attribute(site: Ip, object: &Tree) -> Option<Tree> {
 }
 
 pub fn item(site: Ip, container: &Tree, index: &Tree) -> Option<Tree> {
-    Some(site.feedback().get() as u8).filter(|&kind| kind != 0).map(|kind| Rc::new(Node::Item(kind, container.clone(), index.clone())))
+    Some(site.feedback().get() as u8)
+        .filter(|&kind| kind != 0)
+        .map(|kind| Rc::new(Node::Item(kind, container.clone(), index.clone())))
 }
 
 impl Scope {
@@ -72,7 +75,9 @@ impl Scope {
             return None;
         }
         let address = match self.entry(&function.globals, name)? {
-            None if matches!(op.kind, Kind::LoadName | Kind::LoadGlobal) => self.entry(function.builtins.exact::<Dict>()?, name)?,
+            None if matches!(op.kind, Kind::LoadName | Kind::LoadGlobal) => {
+                self.entry(function.builtins.exact::<Dict>()?, name)?
+            }
             address => address,
         };
         Some(Rc::new(Node::Place(address?)))
@@ -82,9 +87,13 @@ impl Scope {
     pub fn present_value(&self, tree: &Node) -> Option<Value> {
         match *tree {
             Node::Constant(ref value) => Some(value.clone()),
-            Node::Place(place) if (place as i64) < 0 => self.frame.value(place.wrapping_sub(slot_place(0)) as usize / 8),
+            Node::Place(place) if (place as i64) < 0 => {
+                self.frame.value(place.wrapping_sub(slot_place(0)) as usize / 8)
+            }
             // SAFETY: the address has just been taken from a dict.
-            Node::Place(address) | Node::OfModule(address, _) => Some(owned(retained(unsafe { (address as *const Word).read() }))),
+            Node::Place(address) | Node::OfModule(address, _) => {
+                Some(owned(retained(unsafe { (address as *const Word).read() })))
+            }
             _ => None,
         }
     }
@@ -110,13 +119,17 @@ impl Scope {
     }
 
     fn integers(&self, class: Class, operator: BinaryOp, left: &Tree, right: &Tree) -> Tree {
-        let fits = |value: Value| value.int_view().and_then(|int| int.to_i128()).is_some_and(|n| u64::try_from(n).is_ok());
-        tree::on_integers(class, operator, left.clone(), right.clone(), &|tree| self.present_value(tree).is_some_and(fits))
+        let fits =
+            |value: Value| value.int_view().and_then(|int| int.to_i128()).is_some_and(|n| u64::try_from(n).is_ok());
+        tree::on_integers(class, operator, left.clone(), right.clone(), &|tree| {
+            self.present_value(tree).is_some_and(fits)
+        })
     }
 
     fn binary(&self, op: Ip, left: &Tree, right: &Tree) -> Option<Tree> {
         let (operator, feedback) = (general::operators::binary_operator(op).0, op.feedback().get());
-        let is_division = operator == BinaryOp::TrueDivide && feedback != 0 && feedback & !(met::INTS | met::FLOATS) == 0;
+        let is_division =
+            operator == BinaryOp::TrueDivide && feedback != 0 && feedback & !(met::INTS | met::FLOATS) == 0;
         match if is_division { Class::Float } else { class_for(feedback)? } {
             Class::Float => {
                 let (left, right) = float_operands(feedback, left, right);
@@ -130,7 +143,9 @@ impl Scope {
         let feedback = op.feedback().get();
         let class = if feedback & met::WIDE == 0 { Class::Int } else { Class::Wide };
         match (op.kind, feedback & !met::WIDE) {
-            (Kind::Negative, met::LEFT_FLOAT) => Some(tree::on_floats(BinaryOp::Multiply, input.clone(), constant(-1.0))),
+            (Kind::Negative, met::LEFT_FLOAT) => {
+                Some(tree::on_floats(BinaryOp::Multiply, input.clone(), constant(-1.0)))
+            }
             (Kind::Negative, met::LEFT_INT) => Some(self.integers(class, BinaryOp::Subtract, &constant(0), input)),
             (Kind::Invert, met::LEFT_INT) => Some(self.integers(class, BinaryOp::Xor, input, &constant(-1))),
             _ => None,
@@ -141,10 +156,17 @@ impl Scope {
     fn call(&mut self, op: Ip, callee: &Node, args: &[Tree]) -> Option<Tree> {
         let (value, checks) = self.expect(callee)?;
         let feedback = op.half(0).get() as u16;
-        let class = [(met::LEFT_INT, Class::Int), (met::LEFT_FLOAT, Class::Float)].into_iter().find(|&(bit, _)| feedback == bit).map(|it| it.1);
+        let class = [(met::LEFT_INT, Class::Int), (met::LEFT_FLOAT, Class::Float)]
+            .into_iter()
+            .find(|&(bit, _)| feedback == bit)
+            .map(|it| it.1);
         let unary = |takes, gives, function, kernel| {
             let [input] = args else { return None };
-            let input = if takes == Class::Float { as_float(input.clone(), class != Some(Class::Float)) } else { input.clone() };
+            let input = if takes == Class::Float {
+                as_float(input.clone(), class != Some(Class::Float))
+            } else {
+                input.clone()
+            };
             Some(Rc::new(Node::Unary { takes, gives, function, input, callee: checks, kernel }))
         };
         if value.is_object(&INT) {
@@ -160,13 +182,16 @@ impl Scope {
                 ("abs", _) => unary(class?, class?, function::ABS, None),
                 (name @ ("min" | "max"), [first, _, ..]) => {
                     let (class, operator) = (class?, if name == "min" { operator::MIN } else { operator::MAX });
-                    let join = |left, right: &Tree| Rc::new(Node::Binary { class, operator, left, right: right.clone(), callee: Some(checks[0]) });
+                    let join = |left, right: &Tree| {
+                        Rc::new(Node::Binary { class, operator, left, right: right.clone(), callee: Some(checks[0]) })
+                    };
                     Some(args[1..].iter().fold(first.clone(), join))
                 }
                 _ => None,
             };
         }
-        let is_math = builtin.receiver.exact::<Module>().is_some() && math::DEF.functions.iter().any(|list| list.as_ptr_range().contains(&(builtin.def as *const _)));
+        let is_math = builtin.receiver.exact::<Module>().is_some()
+            && math::DEF.functions.iter().any(|list| list.as_ptr_range().contains(&(builtin.def as *const _)));
         match builtin.def.name {
             _ if !is_math || feedback & !(met::LEFT_INT | met::LEFT_FLOAT) != 0 => None,
             "sqrt" => unary(Class::Float, Class::Float, function::SQRT, None),
@@ -180,7 +205,9 @@ impl Scope {
     pub fn expression(&mut self, op: Ip, inputs: &[Tree]) -> Option<Tree> {
         match (op.kind, inputs) {
             (Kind::Move | Kind::Copy, [input]) => Some(input.clone()),
-            (Kind::LoadConstant, _) => Some(Word(op.cache[0].get())).filter(|&word| word != Word::EMPTY).map(|word| constant(owned(retained(word)))),
+            (Kind::LoadConstant, _) => Some(Word(op.cache[0].get()))
+                .filter(|&word| word != Word::EMPTY)
+                .map(|word| constant(owned(retained(word)))),
             (Kind::LoadGlobal | Kind::LoadName, _) => self.global(op),
             (Kind::LoadCell, _) => Some(Rc::new(Node::Cell(slot_place(op.index().try_into().ok()?)))),
             (Kind::LoadAttribute, [object]) => attribute(op, object).or_else(|| self.of_module(op, object)),

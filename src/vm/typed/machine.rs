@@ -140,7 +140,9 @@ impl<'a> Machine<'a> {
     pub fn attribute_of(&mut self, object: Word) -> Option<*mut Word> {
         let (site, object) = (self.immediate(), header(object)?);
         let offset = (site >> 32) as i32;
-        (object.shape().id() == site as u32).then(|| places::read(object, offset))?.map(|_| places::field(object, offset))
+        (object.shape().id() == site as u32)
+            .then(|| places::read(object, offset))?
+            .map(|_| places::field(object, offset))
     }
 
     /// The address of what a mode names, other than the stack.
@@ -169,7 +171,8 @@ impl<'a> Machine<'a> {
             from::STACK => Some(self.pop() as i64),
             from::COMBINED | from::SPECIAL => {
                 let (a, b) = (self.placed(), self.placed());
-                Word::both_ints(a, b).then(|| if FROM == from::COMBINED { a.int() + b.int() } else { a.int() & b.int() })
+                Word::both_ints(a, b)
+                    .then(|| if FROM == from::COMBINED { a.int() + b.int() } else { a.int() & b.int() })
             }
             _ => small_int(self.word::<FROM>()?),
         }
@@ -227,7 +230,9 @@ impl<'a> Machine<'a> {
         let list = self.placed();
         guard!(cpu, list_words(list));
         let has_room = exact::<crate::types::list::ListData>(list).filter(|list| list.has_room());
-        let Some(list) = has_room else { return cpu.at(self.following()).jump_with(grow_and_append, list, count(word)) };
+        let Some(list) = has_room else {
+            return cpu.at(self.following()).jump_with(grow_and_append, list, count(word));
+        };
         core::mem::forget(list.push_within_capacity(owned(count(word))));
         cpu.goto(self.following())
     }

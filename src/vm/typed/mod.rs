@@ -63,7 +63,13 @@ pub struct Version {
 
 impl Version {
     fn new(code: emit::Emitter, labels: Vec<u32>, watched: Vec<u32>) -> Version {
-        Version { code: code.code.into_iter().map(Cell::new).collect(), sites: code.sites.into(), labels, watched, _kept: code.kept }
+        Version {
+            code: code.code.into_iter().map(Cell::new).collect(),
+            sites: code.sites.into(),
+            labels,
+            watched,
+            _kept: code.kept,
+        }
     }
 
     fn ip(&self, at: u32) -> Ip {
@@ -118,11 +124,19 @@ impl Program {
         history.is_current = false;
         WATCHERS.borrow_mut().retain(|watcher| !core::ptr::eq(watcher.1, self));
         for version in history.versions.last().into_iter() {
-            version.sites.iter().filter(|site| site.restart != NO_RESTART).for_each(|site| version.ip(site.at).opcode.set(Kind::Typed as u16));
+            version
+                .sites
+                .iter()
+                .filter(|site| site.restart != NO_RESTART)
+                .for_each(|site| version.ip(site.at).opcode.set(Kind::Typed as u16));
         }
         self.start.set(self.general.ip(0));
         self.heat.set(heat_limit().saturating_mul(1 << history.versions.len().min(12)));
-        self.general.ops.iter().filter(|op| matches!(op.kind, Kind::Loop | Kind::Return)).for_each(|op| op.opcode.set(op.kind as u16));
+        self.general
+            .ops
+            .iter()
+            .filter(|op| matches!(op.kind, Kind::Loop | Kind::Return))
+            .for_each(|op| op.opcode.set(op.kind as u16));
     }
 
     /// Writes a version for what the general code has met so far, and makes it current.
@@ -134,7 +148,12 @@ impl Program {
             history.failures = vec![0; count];
             history.has_failed.resize(count, false);
             history.excluded.resize(count, false);
-            let scope = infer::Scope { frame, binds_globals: self.code().compiled.has_one_scope(), watched: Vec::new(), kept: Vec::new() };
+            let scope = infer::Scope {
+                frame,
+                binds_globals: self.code().compiled.has_one_scope(),
+                watched: Vec::new(),
+                kept: Vec::new(),
+            };
             let version = translate::translate(scope, &history.excluded, history.versions.len() < EAGER_VERSIONS);
             self.install(&version);
             history.versions.push(version);
@@ -194,7 +213,13 @@ pub fn warm_up(cx: Cx) -> PyResult<Ip> {
 
 fn exit(cx: Cx, is_guard: bool) -> PyResult<Ip> {
     let (program, address) = (cx.fp.program(), cx.ip.address());
-    let site = program.typed.0.borrow().iter().flat_map(|history| history.versions.iter().rev()).find_map(|version| version.site(address));
+    let site = program
+        .typed
+        .0
+        .borrow()
+        .iter()
+        .flat_map(|history| history.versions.iter().rev())
+        .find_map(|version| version.site(address));
     if program.count_failure(address, is_guard) {
         program.write_typed_code(cx.fp);
     }

@@ -12,6 +12,7 @@ use super::tree::{self, Class, Node, Tree};
 use super::{Version, forms};
 use crate::types::descriptor::MethodDescriptor;
 use crate::types::function::Function;
+use crate::vm::dispatch;
 use crate::vm::fast::arithmetic::met;
 use crate::vm::fast::attributes::cached;
 use crate::vm::fast::items::sequence;
@@ -19,7 +20,6 @@ use crate::vm::fast::prelude::*;
 use crate::vm::fast::{branches, calls};
 use crate::vm::op::{Op, Slot};
 use crate::vm::program::Listing;
-use crate::vm::dispatch;
 use smallvec::SmallVec;
 
 /// The most instructions that one tree stands for.
@@ -71,7 +71,12 @@ fn operand_count(op: Ip) -> Option<usize> {
         Kind::LoadConstant | Kind::LoadGlobal | Kind::LoadName | Kind::LoadCell => 0,
         Kind::Move | Kind::Copy | Kind::Negative | Kind::Invert | Kind::LoadAttribute | Kind::LoadMethod => 1,
         Kind::StoreGlobal | Kind::StoreName | Kind::JumpIf | Kind::JumpIfNone => 1,
-        Kind::GetItem | Kind::Binary | Kind::StoreAttribute | Kind::JumpIfCompare | Kind::JumpIfIs | Kind::ListAppend => 2,
+        Kind::GetItem
+        | Kind::Binary
+        | Kind::StoreAttribute
+        | Kind::JumpIfCompare
+        | Kind::JumpIfIs
+        | Kind::ListAppend => 2,
         Kind::SetItem => 3,
         Kind::Call if !op.is_range() && op.cache[1].get() == 0 => op.count(),
         _ => return None,
@@ -79,7 +84,8 @@ fn operand_count(op: Ip) -> Option<usize> {
 }
 
 fn has_never_run(op: &Op) -> bool {
-    let counts = matches!(op.kind, Kind::Binary | Kind::JumpIfCompare | Kind::GetItem | Kind::LoadAttribute | Kind::ForEach);
+    let counts =
+        matches!(op.kind, Kind::Binary | Kind::JumpIfCompare | Kind::GetItem | Kind::LoadAttribute | Kind::ForEach);
     counts && !op.is_specialised() && op.countdown.get() == 1
 }
 
@@ -87,8 +93,18 @@ pub fn translate(scope: Scope, excluded: &[bool], skips_cold: bool) -> Version {
     let general = &scope.frame.program().general;
     let (code, count) = (Emitter::default(), general.ops.len());
     let (is_target, labels) = (vec![false; count], vec![u32::MAX; count]);
-    let mut translator =
-        Translator { general, scope, excluded, skips_cold, code, pending: Vec::new(), position: 0, is_target, labels, jumps: Vec::new() };
+    let mut translator = Translator {
+        general,
+        scope,
+        excluded,
+        skips_cold,
+        code,
+        pending: Vec::new(),
+        position: 0,
+        is_target,
+        labels,
+        jumps: Vec::new(),
+    };
     translator.run();
     let Translator { mut code, scope, labels, jumps, .. } = translator;
     for (at, target) in jumps {
@@ -107,7 +123,11 @@ impl Translator<'_> {
     }
 
     fn target(&self, op: Ip) -> Option<u32> {
-        op.kind.format().ends_with("$j").then(|| self.general.position(op.target().address()))?.map(|position| position as u32)
+        op.kind
+            .format()
+            .ends_with("$j")
+            .then(|| self.general.position(op.target().address()))?
+            .map(|position| position as u32)
     }
 
     fn run(&mut self) {
@@ -146,11 +166,15 @@ impl Translator<'_> {
     fn untyped(&mut self, op: Ip) {
         self.locate(self.position, self.position);
         match (op.kind, self.target(op)) {
-            _ if self.skips_cold && has_never_run(&op) && op.kind != Kind::ForEach => self.code.instruction(super::leave, &[]),
+            _ if self.skips_cold && has_never_run(&op) && op.kind != Kind::ForEach => {
+                self.code.instruction(super::leave, &[])
+            }
             (Kind::Loop, Some(head)) => {
                 let (start, words) = (self.op(head), size_of::<Op>() as u64 / 8);
                 match forms::next_item(start.feedback().get() as u8).filter(|_| start.kind == Kind::ForEach) {
-                    Some(form) => self.code.instruction(form, &[&[slot_place(start.operand(0)), words, slot_place(start.dst)]]),
+                    Some(form) => {
+                        self.code.instruction(form, &[&[slot_place(start.operand(0)), words, slot_place(start.dst)]])
+                    }
                     None => self.code.instruction(control::jump, &[]),
                 }
                 self.jump_from_last(head);
@@ -168,7 +192,8 @@ impl Translator<'_> {
 
     fn inputs(&self, op: Ip, first: usize) -> Option<Inputs> {
         let (start, end, tree) = (self.position, self.position, tree::constant(Value::NONE));
-        let whole = Pending { slot: op.dst, tree, start, end, consumes: SmallVec::new(), is_wide: false, is_receiver: false };
+        let whole =
+            Pending { slot: op.dst, tree, start, end, consumes: SmallVec::new(), is_wide: false, is_receiver: false };
         let mut inputs = Inputs { trees: SmallVec::new(), whole, stored: 0 };
         let is_delicate = self.pending.iter().any(|pending| !pending.consumes.is_empty() || pending.is_receiver);
         for index in first..operand_count(op)? {
@@ -202,7 +227,9 @@ impl Translator<'_> {
         if self.excluded[self.position as usize] {
             return None;
         }
-        if op.kind == Kind::Call && self.pending.iter().any(|pending| pending.is_receiver && pending.slot == op.operand(0)) {
+        if op.kind == Kind::Call
+            && self.pending.iter().any(|pending| pending.is_receiver && pending.slot == op.operand(0))
+        {
             return self.call_method(op);
         }
         let mut inputs = self.inputs(op, 0)?;
@@ -285,7 +312,9 @@ impl Translator<'_> {
             (Kind::JumpIfCompare, [left, right]) => self.compare(op, &whole, left, right, stored),
             (Kind::Call, [callee, ..]) => self.call_function(op, callee),
             _ if stored != 0 => None,
-            (Kind::StoreGlobal | Kind::StoreName, [value]) => self.scope.global(op).and_then(|global| self.assign(op, &whole, &global, value)),
+            (Kind::StoreGlobal | Kind::StoreName, [value]) => {
+                self.scope.global(op).and_then(|global| self.assign(op, &whole, &global, value))
+            }
             (Kind::StoreAttribute, [value, object]) => self.assign(op, &whole, &infer::attribute(op, object)?, value),
             (Kind::SetItem, [value, list, index]) if op.feedback().get() == sequence::LIST.into() => {
                 self.assign(op, &whole, &infer::item(op, list, index)?, value)
@@ -293,12 +322,20 @@ impl Translator<'_> {
             (Kind::ListAppend, [item, list]) => self.append(op, &whole, list, item),
             (Kind::JumpIf, [value]) if value.class() == Class::Int => {
                 let operator = if op.has(mode::NEGATED) { CompareOp::Eq } else { CompareOp::Ne };
-                self.branch(op, &whole, |code, is_inverted| comparison(code, Class::Int, operator, is_inverted, value, &tree::constant(0)))
+                self.branch(op, &whole, |code, is_inverted| {
+                    comparison(code, Class::Int, operator, is_inverted, value, &tree::constant(0))
+                })
             }
-            (Kind::JumpIf, [value]) => self.test(op, &whole, test::TRUE, op.has(mode::NEGATED), [value, &tree::constant(0)]),
-            (Kind::JumpIfNone, [value]) => self.test(op, &whole, test::SAME, op.has(mode::NEGATED), [value, &tree::constant(Value::NONE)]),
+            (Kind::JumpIf, [value]) => {
+                self.test(op, &whole, test::TRUE, op.has(mode::NEGATED), [value, &tree::constant(0)])
+            }
+            (Kind::JumpIfNone, [value]) => {
+                self.test(op, &whole, test::SAME, op.has(mode::NEGATED), [value, &tree::constant(Value::NONE)])
+            }
             (Kind::JumpIfIs, [left, right]) => self.test(op, &whole, test::SAME, op.has(mode::NEGATED), [left, right]),
-            (Kind::LoadMethod, [receiver]) if op.mode() == cached::METHOD && whole.consumes.is_empty() && receiver.class() == Class::Word => {
+            (Kind::LoadMethod, [receiver])
+                if op.mode() == cached::METHOD && whole.consumes.is_empty() && receiver.class() == Class::Word =>
+            {
                 self.defer(op, Pending { tree: receiver.clone(), is_receiver: true, ..whole });
                 Some(())
             }
@@ -308,7 +345,9 @@ impl Translator<'_> {
 
     /// Writes a conditional jump. One that only skips another jump takes that one's place, with its sense inverted.
     fn branch(&mut self, op: Ip, whole: &Pending, write: impl Fn(&mut Emitter, bool) -> Option<()>) -> Option<()> {
-        let onward = |this: &Self, position| this.target(this.op(position)).filter(|_| matches!(this.op(position).kind, Kind::Jump | Kind::Loop));
+        let onward = |this: &Self, position| {
+            this.target(this.op(position)).filter(|_| matches!(this.op(position).kind, Kind::Jump | Kind::Loop))
+        };
         let (target, next) = (self.target(op).filter(|_| !whole.is_wide)?, self.position + 1);
         let skipped = onward(self, next).filter(|_| target == next + 1 && !self.is_target[next as usize]);
         self.commit(op, whole, |code| write(code, skipped.is_some()))?;
@@ -321,7 +360,10 @@ impl Translator<'_> {
         self.branch(op, whole, |code, is_inverted| {
             let (left, right) = (code.word(left, from::ITEM)?, code.word(right, from::STACK)?);
             let right_words = if test == test::TRUE { &[][..] } else { &right.words };
-            code.instruction(forms::test(test, is_negated != is_inverted, left.mode, right.mode)?, &[right_words, &left.words]);
+            code.instruction(
+                forms::test(test, is_negated != is_inverted, left.mode, right.mode)?,
+                &[right_words, &left.words],
+            );
             Some(())
         })
     }
@@ -332,8 +374,13 @@ impl Translator<'_> {
             return self.test(op, whole, test::EQUAL_TEXT, operator == CompareOp::Ne, [left, right]);
         }
         let is_numeric = feedback & met::FLOATS != 0 && feedback & !(met::INTS | met::FLOATS) == 0;
-        let class = if is_numeric { Class::Float } else { infer::class_for(feedback).filter(|&class| class != Class::Wide || stored == 0)? };
-        let (left, right) = if is_numeric { infer::float_operands(feedback, left, right) } else { (left.clone(), right.clone()) };
+        let class = if is_numeric {
+            Class::Float
+        } else {
+            infer::class_for(feedback).filter(|&class| class != Class::Wide || stored == 0)?
+        };
+        let (left, right) =
+            if is_numeric { infer::float_operands(feedback, left, right) } else { (left.clone(), right.clone()) };
         self.branch(op, whole, |code, is_inverted| comparison(code, class, operator, is_inverted, &left, &right))
     }
 
@@ -353,7 +400,8 @@ impl Translator<'_> {
 
     fn call_function(&mut self, op: Ip, callee: &Tree) -> Option<()> {
         let (&Node::Place(place), count) = (&**callee, op.count() - 1) else { return None };
-        let function = self.scope.present_value(callee)?.into_ref::<Function>().ok().filter(|_| op.owns(0) && place as i64 > 0)?;
+        let function =
+            self.scope.present_value(callee)?.into_ref::<Function>().ok().filter(|_| op.owns(0) && place as i64 > 0)?;
         calls::program_of(&function).filter(|program| program.arity as usize == count)?;
         self.call(op, |code| forms::call(count, None).map(|form| code.instruction(form, &[&[place]])))
     }
@@ -371,7 +419,9 @@ impl Translator<'_> {
             });
         }
         let is_append = header(Word(method))?.as_value().exact::<MethodDescriptor>()?.def.name == "append";
-        let Inputs { trees, whole, stored: 0 } = self.inputs(op, 2).filter(|_| is_append && count == 1 && op.has(mode::DISCARDED))? else {
+        let Inputs { trees, whole, stored: 0 } =
+            self.inputs(op, 2).filter(|_| is_append && count == 1 && op.has(mode::DISCARDED))?
+        else {
             return None;
         };
         self.append(op, &Pending { start: receiver.start, ..whole }, &receiver.tree, &trees[0])?;
@@ -380,7 +430,14 @@ impl Translator<'_> {
     }
 }
 
-fn comparison(code: &mut Emitter, class: Class, operator: CompareOp, is_inverted: bool, left: &Tree, right: &Tree) -> Option<()> {
+fn comparison(
+    code: &mut Emitter,
+    class: Class,
+    operator: CompareOp,
+    is_inverted: bool,
+    left: &Tree,
+    right: &Tree,
+) -> Option<()> {
     let (left_last, right_last) = forms::comparison_limits(class);
     let (left, right) = match class {
         Class::Int => (code.int(left, left_last)?, code.int(right, right_last)?),

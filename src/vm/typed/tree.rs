@@ -32,8 +32,21 @@ pub enum Node {
     Length(Tree, Expected),
     /// An integer or a float, as a float.
     Number(Tree),
-    Binary { class: Class, operator: u8, left: Tree, right: Tree, callee: Option<Expected> },
-    Unary { takes: Class, gives: Class, function: u8, input: Tree, callee: [Expected; 2], kernel: Option<u64> },
+    Binary {
+        class: Class,
+        operator: u8,
+        left: Tree,
+        right: Tree,
+        callee: Option<Expected>,
+    },
+    Unary {
+        takes: Class,
+        gives: Class,
+        function: u8,
+        input: Tree,
+        callee: [Expected; 2],
+        kernel: Option<u64>,
+    },
     /// An expression that is right only if the place holds what is expected.
     Assuming(Expected, Tree),
 }
@@ -59,13 +72,21 @@ impl Node {
     }
 
     pub fn integer(&self) -> Option<i128> {
-        if let Node::Constant(value) = self { value.int_view().filter(|_| value.is_exactly(&INT))?.to_i128() } else { None }
+        if let Node::Constant(value) = self {
+            value.int_view().filter(|_| value.is_exactly(&INT))?.to_i128()
+        } else {
+            None
+        }
     }
 
     /// The two places that a binary node of this operator combines.
     pub fn pair(&self, wanted: u8) -> Option<(&Tree, &Tree)> {
         match self {
-            Node::Binary { operator, left, right, .. } if *operator == wanted && left.is_place() && right.is_place() => Some((left, right)),
+            Node::Binary { operator, left, right, .. }
+                if *operator == wanted && left.is_place() && right.is_place() =>
+            {
+                Some((left, right))
+            }
             _ => None,
         }
     }
@@ -90,7 +111,9 @@ pub fn as_float(tree: Tree, may_be_int: bool) -> Tree {
 
 /// The same integer expression, where only its low 64 bits matter.
 fn wrapping(tree: &Tree) -> Tree {
-    let Node::Binary { class: Class::Int | Class::Wide, operator, left, right, callee: None } = &**tree else { return tree.clone() };
+    let Node::Binary { class: Class::Int | Class::Wide, operator, left, right, callee: None } = &**tree else {
+        return tree.clone();
+    };
     match BinaryOp::ALL.get(usize::from(*operator)) {
         Some(BinaryOp::Multiply) => node(Class::Wide, WRAPPING_MULTIPLY, wrapping(left), wrapping(right)),
         Some(BinaryOp::LShift) => node(Class::Wide, WRAPPING_SHIFT, wrapping(left), right.clone()),
@@ -110,7 +133,9 @@ pub fn on_integers(class: Class, operator: BinaryOp, left: Tree, right: Tree, is
         (BinaryOp::Power, Some(2)) if left.is_place() => node(class, MULTIPLY, left.clone(), left),
         (BinaryOp::And, _) if class == Class::Wide && is_mask(&right) => node(class, LOW_BITS, wrapping(&left), right),
         (BinaryOp::And, _) if class == Class::Wide && is_mask(&left) => node(class, LOW_BITS, wrapping(&right), left),
-        (BinaryOp::Subtract, _) if let Some(n) = right.integer().and_then(i128::checked_neg) => node(class, ADD, left, constant(n)),
+        (BinaryOp::Subtract, _) if let Some(n) = right.integer().and_then(i128::checked_neg) => {
+            node(class, ADD, left, constant(n))
+        }
         _ => node(class, operator as u8, left, right),
     }
 }
@@ -118,7 +143,9 @@ pub fn on_integers(class: Class, operator: BinaryOp, left: Tree, right: Tree, is
 /// An operator on floats. Dividing by a power of two is multiplying by its inverse, bit for bit.
 pub fn on_floats(operator: BinaryOp, left: Tree, right: Tree) -> Tree {
     let divisor = if let Node::Constant(value) = &*right { value.as_immediate_float() } else { None };
-    match divisor.filter(|x| operator == BinaryOp::TrueDivide && x.is_normal() && x.to_bits() << 12 == 0 && x.recip().is_normal()) {
+    match divisor.filter(|x| {
+        operator == BinaryOp::TrueDivide && x.is_normal() && x.to_bits() << 12 == 0 && x.recip().is_normal()
+    }) {
         Some(divisor) => node(Class::Float, MULTIPLY, left, constant(divisor.recip())),
         None => node(Class::Float, operator as u8, left, right),
     }

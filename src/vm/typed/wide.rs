@@ -59,7 +59,9 @@ fn result<const OP: u8>(a: i128, b: i128) -> Option<i128> {
         Some(BinaryOp::Xor) => Some(a ^ b),
         Some(BinaryOp::FloorDivide) => Some(divide(a, b)?.0),
         Some(BinaryOp::Remainder) => Some(divide(a, b)?.1),
-        Some(BinaryOp::LShift) => Some(a << count()?).filter(|&shifted| count().is_some_and(|count| shifted >> count == a)),
+        Some(BinaryOp::LShift) => {
+            Some(a << count()?).filter(|&shifted| count().is_some_and(|count| shifted >> count == a))
+        }
         Some(BinaryOp::RShift) => Some(a >> count()?),
         Some(_) => None,
         None if OP == operator::WRAPPING_MULTIPLY => Some(low_product(a, b)),
@@ -100,7 +102,9 @@ impl Machine<'_> {
             return self.store_at(target, word);
         }
         // SAFETY: the address has just been checked, and nothing but it refers to a unique object there.
-        if exact::<IntData>(unsafe { target.read() }).is_some_and(|old| old.header().is_unique() && unsafe { old.overwrite(n) }) {
+        if exact::<IntData>(unsafe { target.read() })
+            .is_some_and(|old| old.header().is_unique() && unsafe { old.overwrite(n) })
+        {
             return cpu.goto(self.following());
         }
         self.store_at(target, Value::from(n).into_word())
