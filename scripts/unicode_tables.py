@@ -67,6 +67,13 @@ def details(database: Any, char: str, pool: Pool) -> bytes:
     )
 
 
+def named_sequences() -> bytes:
+    """Lines of "NAME;text". Python can't list these, so they come from Debian's unicode-data package."""
+    lines = Path("/usr/share/unicode/NamedSequences.txt").read_text(encoding="utf-8").splitlines()
+    names = [line.partition(";")[0].strip() for line in lines if line and not line.startswith("#")]
+    return "".join(f"{name};{unicodedata.lookup(name)}\n" for name in names).encode()
+
+
 def main() -> None:
     assert unicodedata.unidata_version == "15.0.0"
     pool, decomposed = Pool(), Pool()
@@ -96,6 +103,7 @@ def main() -> None:
         bytes(pool.data),
         bytes(decompositions),
         bytes(decomposed.data),
+        named_sequences(),
     ]
     offsets = [4 * (len(sections) + 1)]
     for section in sections:

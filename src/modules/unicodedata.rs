@@ -142,7 +142,10 @@ methods! { impl Database as METHODS:
         match names::character(&name).filter(|&code| !this.is_legacy || is_official(code)) {
             Some(code) => Str::from_code_point(vm, code),
             None if name.len() > 256 => raise!(vm, KeyError, "name too long"),
-            None => raise!(vm, KeyError, "undefined character name '{name}'"),
+            None => match names::sequence(&name).filter(|_| !this.is_legacy) {
+                Some(text) => Str::new(vm, text),
+                None => raise!(vm, KeyError, "undefined character name '{name}'"),
+            },
         }
     }
 

@@ -184,15 +184,15 @@ fn has_release_hook(class: &Type) -> bool {
 fn give_back(vm: &Vm, lender: &Value, view: &Value) {
     vm.preserving_exception(|| {
         let (hook, args) = (name!("__release_buffer__"), core::slice::from_ref(view));
+        // The hook must not make the bytes outlive the loan.
+        let own = view.downcast::<crate::types::memoryview::MemoryView>();
+        let own = own.filter(|view| view.loan(vm).is_ok_and(|loan| loan.buffer.owner().is(lender)));
+        own.inspect(|view| view.is_restricted.set(true));
         if has_release_hook(lender.class()) && vm.call_special(lender, hook, args).is_err() {
             vm.write_unraisable(Some("in __release_buffer__ of"), Some(lender));
         }
         // A view of the lender's own bytes must not keep them from being resized.
-        if let Some(view) = view.downcast::<crate::types::memoryview::MemoryView>()
-            && view.loan(vm).is_ok_and(|loan| loan.buffer.owner().is(lender))
-        {
-            _ = view.end_loan(vm);
-        }
+        own.inspect(|view| _ = view.end_loan(vm));
     });
 }
 

@@ -150,7 +150,7 @@ impl Pass<'_> {
     #[inline(always)]
     pub(super) fn visit(&mut self, header: &Header) {
         match self {
-            Pass::List(found) => list(found, header),
+            Pass::List(found) => list(found, &header.as_value()),
             _ if !header.has(Flags::COLLECTING) => {}
             Pass::Subtract => link(header).outside_references.update(|count| count.wrapping_sub(1)),
             Pass::Mark(pending) => {
@@ -162,8 +162,8 @@ impl Pass<'_> {
 }
 
 #[cold]
-fn list(found: &mut Vec<Value>, header: &Header) {
-    found.push(header.to_value());
+pub(super) fn list(found: &mut Vec<Value>, value: &Value) {
+    found.extend((!value.is_empty_slot()).then(|| value.clone()));
 }
 
 #[inline]

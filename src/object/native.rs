@@ -26,6 +26,7 @@ pub struct NativeDef {
     pub(super) signature: Signature,
     /// Tells one method from all others, or is 0. Addresses can't: the compiler copies constants freely.
     id: u64,
+    pub(super) has_older_wording: bool,
 }
 
 impl NativeDef {
@@ -36,7 +37,15 @@ impl NativeDef {
             [b'r', b'#', ..] => name.split_at(2).1,
             _ => name,
         };
-        NativeDef { entry, name, doc: "", kind: NativeKind::Method, signature: Signature::parse("()"), id: 0 }
+        NativeDef {
+            entry,
+            name,
+            doc: "",
+            kind: NativeKind::Method,
+            signature: Signature::parse("()"),
+            id: 0,
+            has_older_wording: false,
+        }
     }
 
     /// Derives the identity from the path of the Rust function.
@@ -65,6 +74,11 @@ impl NativeDef {
 
     pub const fn name(self, name: &'static str) -> NativeDef {
         NativeDef { name, ..self }
+    }
+
+    /// A wrong number of arguments is reported as "f() takes at most 3 arguments (4 given)".
+    pub const fn older_wording(self) -> NativeDef {
+        NativeDef { has_older_wording: true, ..self }
     }
 
     pub const fn classmethod(self) -> NativeDef {

@@ -175,6 +175,10 @@ impl Signature {
             error!(vm, TypeError, "{function}() takes no keyword arguments")
         } else if self.plain_limit == 0 {
             error!(vm, TypeError, "{function}() takes no arguments ({given} given)")
+        } else if callee.def.has_older_wording {
+            let (bound, limit) = if given < min { ("least", min) } else { ("most", self.positional.into()) };
+            let plural = if limit == 1 { "" } else { "s" };
+            error!(vm, TypeError, "{}() takes at {bound} {limit} argument{plural} ({given} given)", callee.name())
         } else if self.is_single() && !callee.is_constructor() {
             error!(vm, TypeError, "{function}() takes exactly one argument ({given} given)")
         } else {

@@ -13,6 +13,8 @@ impl Visitor<'_> {
     pub fn visit(&mut self, value: &Value) {
         if let Some(header) = value.header() {
             self.visit_header(header);
+        } else if let super::gc::Pass::List(found) = &mut self.0 {
+            super::gc::list(found, value);
         }
     }
 

@@ -263,7 +263,7 @@ methods! { impl ByteArray as METHODS:
     /// Return how many bytes are allocated.
     #[signature = "($self, /)"]
     fn __alloc__(&self, _vm: &Vm) -> usize {
-        self.store.capacity() + usize::from(!self.store.is_empty())
+        self.store.capacity() + usize::from(self.store.capacity() != 0)
     }
 
     /// Return the size in memory, in bytes.

@@ -97,6 +97,9 @@ methods! { impl Descriptor as METHODS:
     /// Tell pickle how to find it.
     #[signature = "($self, /)"]
     fn __reduce__(&self, vm: &Vm) -> PyResult {
+        if self.class().is(&CLASS_METHOD_DESCRIPTOR) {
+            return raise!(vm, TypeError, "cannot pickle 'classmethod_descriptor' object");
+        }
         (vm.import_attribute("builtins", "getattr"), (&self.owner, &self.name)).into_py(vm)
     }
 

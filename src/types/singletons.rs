@@ -8,7 +8,6 @@ payload! {
 }
 
 native_type! {
-    /// The type of None.
     pub static NONE_TYPE: Singleton = "NoneType" {
         members: [Singleton::CONSTRUCTOR],
         slots: { repr: Singleton::name, bool: Singleton::truth, hash: |_: &Value, _| 0xFCA8_6420 },

@@ -79,6 +79,9 @@ fn preset(vm: &Vm, preset: Option<u32>) -> PyResult<LzmaOptions> {
 impl Chain {
     fn parse(vm: &Vm, specifiers: &Value) -> PyResult<Chain> {
         let mut chain = Chain { filters: Vec::new(), id: 0, options: LzmaOptions::default() };
+        if !vm.is_sequence(specifiers) {
+            return raise!(vm, TypeError, "{} is not a sequence", specifiers.type_name());
+        }
         let count = vm.len(specifiers)?;
         if count > 4 {
             return fail(vm, "Too many filters - liblzma supports a maximum of 4");

@@ -21,7 +21,7 @@ native_type! {
         flags: BASE,
         members: [Delta::METHODS],
         slots: {
-            hash: |this: &Delta, _| super::hash_micros(this.micros()),
+            hash: Delta::hash,
             compare: |this: &Delta, _, other: &Value, op: CompareOp| {
                 micros(other).map_or(Value::NOT_IMPLEMENTED, |other| op.holds(this.micros().cmp(&other)).into())
             },
@@ -37,7 +37,7 @@ native_type! {
             rem: |vm, a, b| on_pair(vm, a, b, |a, b| Delta::of_int(vm, &int::modulo(vm, &a.into(), &b.into())?)),
             sub: |vm, a, b| on_pair(vm, a, b, |a, b| Delta::new(vm, a - b)),
             truediv: true_divide,
-            divmod: |vm, a, b| (on_pair(vm, a, b, |_, _| PyResult::Ok((floor_divide(vm, a, b)?, vm.binary(BinaryOp::Remainder, a, b))))),
+            divmod: |vm, a, b| on_pair(vm, a, b, |_, _| PyResult::Ok((floor_divide(vm, a, b)?, vm.binary(BinaryOp::Remainder, a, b)))),
         }
     }
 }
@@ -108,6 +108,10 @@ fn saturated(n: &Value) -> i128 {
 
 impl Delta {
     #[inline]
+    pub fn hash(&self, vm: &Vm) -> PyResult<i64> {
+        vm.hash(&(self.days, self.rest / SECOND, self.rest % SECOND).into_py(vm)?)
+    }
+
     pub fn micros(&self) -> i128 {
         i128::from(self.days) * i128::from(DAY) + i128::from(self.rest)
     }

@@ -50,8 +50,9 @@ fn init(vm: &Vm, module: &Module) -> PyResult<()> {
     module.add_constants(vm, &[("MINYEAR", 1), ("MAXYEAR", 9999)])
 }
 
-/// The hash of a number of microseconds.
+/// The hash of a number of microseconds. Like a string's, it differs from run to run.
 fn hash_micros(micros: i128) -> i64 {
+    let micros = micros ^ i128::from(name!("datetime").hash());
     (micros as u64 ^ (micros >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(32) as i64 & i64::MAX
 }
 

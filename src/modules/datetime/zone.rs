@@ -22,7 +22,7 @@ native_type! {
         base: TZINFO,
         members: [TimeZone::METHODS],
         slots: {
-            hash: |this: &TimeZone, _| super::hash_micros(this.offset.micros()),
+            hash: |this: &TimeZone, vm| this.offset.hash(vm),
             compare: |this: &TimeZone, _, other: &Value, op| {
                 Value::from_equality(other.exact::<TimeZone>().map(|other| this.offset.micros() == other.offset.micros()), op)
             },

@@ -269,6 +269,7 @@ methods! { impl FileIo as METHODS:
         self.fileno(vm).map(|fd| self.is_seekable.get().unwrap_or_else(|| self.move_to(fd, 0, 1).is_ok()))
     }
 
+    /// True if the file is closed
     #[getter]
     pub fn closed(&self, _vm: &Vm) -> bool {
         self.fd.get().is_none()

@@ -33,6 +33,9 @@ impl Vm {
         if let Some(text) = value.exact::<Str>() {
             return Ok(text.to_ref());
         }
+        if value.word().is_int() {
+            return crate::types::int::text::to_str(self, value, 10);
+        }
         let _depth = self.recurse(" while getting the str of an object")?;
         self.text_from(value.class().str_slot(), value, "__str__")
     }

@@ -234,6 +234,9 @@ methods! { impl Type as CONSTRUCTION:
         namespace.update(vm, &source.as_value())?;
         let class = Type::build(vm, &metaclass, name, bases, namespace)?;
         class.announce_names(vm)?;
+        if class.find_in_mro(|other| other.is(&class).then_some(())).is_none() {
+            return raise!(vm, TypeError, "super(type, obj): obj must be an instance or subtype of type");
+        }
         let hook = Super::find_method(vm, &class, &class.as_value(), name!("__init_subclass__"))?;
         hook.call(vm, &class.as_value(), Args { values: &args.values[3..], names: args.names })?;
         Ok(class.into())

@@ -47,6 +47,15 @@ fn operand_method(vm: &Vm, this: &Value, slot: Slot, index: usize, other: &Value
     Ok(try_method(vm, this, slot, index, &[other.borrowed()])?.unwrap_or(Value::NOT_IMPLEMENTED))
 }
 
+fn compare(this: &Value, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
+    let method = this.class().lookup(Slot::Compare.name(op as usize)).map(|found| Method::bind(vm, found, this));
+    // A method that can't be bound counts as missing.
+    match method.and_then(|method| method.inspect_err(|_| vm.clear_exception()).ok()) {
+        Some(method) => method.call(vm, this, Args::new(core::slice::from_ref(other))),
+        None => Ok(Value::NOT_IMPLEMENTED),
+    }
+}
+
 fn in_place<const SLOT: usize>(vm: &Vm, a: &Value, b: &Value) -> PyResult {
     method(vm, a, Slot::ALL[SLOT], 0, &[b.borrowed()])
 }
@@ -149,7 +158,7 @@ fn dispatcher(slot: Slot) -> Option<SlotDef> {
                 define::descr_get(get_descriptor),
                 define::descr_set(|this, vm, object, value| store(vm, this, Slot::DescrSet, object, value)),
                 define::hash(hash),
-                define::compare(|this, vm, other, op| operand_method(vm, this, Slot::Compare, op as usize, other)),
+                define::compare(compare),
                 define::iter(|this, vm| refusable(vm, this, Slot::Iter, &[], "iterable")),
                 define::next(|this, vm| method(vm, this, Slot::Next, 0, &[]).map(|item| Step::new(Some(item)))),
                 define::bool(truth),

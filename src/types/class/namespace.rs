@@ -4,6 +4,7 @@ use crate::object::prelude::*;
 use crate::object::{NativeKind, Slot, weak};
 use crate::types::builtin::Builtin;
 use crate::types::descriptor::*;
+use crate::types::mapping_proxy::MappingProxy;
 use crate::types::method::StaticMethod;
 use crate::types::slot_wrapper::{SlotWrapper, Target};
 
@@ -25,15 +26,25 @@ const MEMBERS: [&str; 11] = [
 methods! { impl DataDescriptor as OF_INSTANCES:
     /// The object's own attributes.
     #[getter]
-    fn __dict__(this: &Value, vm: &Vm) -> PyResult<Ref<Dict>> {
+    fn __dict__(this: &Value, vm: &Vm) -> PyResult {
+        // A metaclass can inherit this from a plain class.
+        if let Some(class) = this.downcast::<Type>() {
+            return MappingProxy::new(vm, class.namespace(vm)?.into()).into_py(vm);
+        }
         let dict = this.header().map_or(Ok(None), |header| header.dict(vm))?;
-        dict.ok_or_else(|| error!(vm, AttributeError, "This object has no __dict__"))
+        dict.map(Value::from).ok_or_else(|| error!(vm, AttributeError, "This object has no __dict__"))
     }
 
     #[setter = "__dict__"]
     fn set_dict(this: &Value, vm: &Vm, value: Option<Value>) -> PyResult<()> {
         let dict = value.map(Value::into_ref::<Dict>).transpose();
         let dict = dict.map_err(|other| error!(vm, TypeError, "__dict__ must be set to a dictionary, not a '{}'", other.type_name()))?;
+        if this.is_a(&TYPE) {
+            return raise!(vm, AttributeError, "attribute '__dict__' of 'type' objects is not writable");
+        }
+        if this.is_a(&MODULE) {
+            return raise!(vm, AttributeError, "readonly attribute");
+        }
         if dict.is_none() && this.class().builtin_base().has_dict() {
             return raise!(vm, TypeError, "cannot delete __dict__");
         }
@@ -78,7 +89,11 @@ pub fn build_namespace(vm: &Vm, class: &Type) -> PyResult<Ref<Dict>> {
             NativeKind::Setter => continue,
             NativeKind::Getter => {
                 let setter = members().find(|other| other.kind == NativeKind::Setter && other.name == def.name);
-                let kind = if MEMBERS.contains(&def.name) { &MEMBER_DESCRIPTOR } else { &GETSET_DESCRIPTOR };
+                let kind = if MEMBERS.contains(&def.name) || spec.name == "complex" {
+                    &MEMBER_DESCRIPTOR
+                } else {
+                    &GETSET_DESCRIPTOR
+                };
                 DataDescriptor::new(vm, kind, base, Storage::Computed { getter: def, setter })?
             }
             _ if def.name == "__new__" => Builtin::new(vm, def, class.to_value())?.into(),

@@ -61,7 +61,23 @@ fn show_code(code: u32) -> String {
     if (33..128).contains(&code) { char::from(code as u8).into() } else { format!("\\x{code:x}") }
 }
 
+#[inline]
 fn parse(vm: &Vm, text: &[u8], default_kind: u8, value: &Value) -> PyResult<Spec> {
+    // A loop uses the same few specifications again and again.
+    static RECENT: Global<[Cell<Option<(u64, Spec)>>; 32]> = Global::new([const { Cell::new(None) }; 32]);
+    if text.len() > 6 {
+        return parse_afresh(vm, text, default_kind, value);
+    }
+    let key = text.iter().fold(0x100 | u64::from(default_kind), |key, &byte| key << 8 | u64::from(byte));
+    let entry = &RECENT[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 59) as usize];
+    match entry.get() {
+        Some((known, spec)) if known == key => Ok(spec),
+        _ => parse_afresh(vm, text, default_kind, value).inspect(|&spec| entry.set(Some((key, spec)))),
+    }
+}
+
+#[inline(never)]
+fn parse_afresh(vm: &Vm, text: &[u8], default_kind: u8, value: &Value) -> PyResult<Spec> {
     Spec::parse(text, default_kind).or_else(|error| match error {
         SpecError::Message(message) => raise!(vm, ValueError, "{message}"),
         SpecError::Grouping(separator, kind) => {

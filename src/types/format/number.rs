@@ -5,7 +5,7 @@ use super::{parse, unknown_code, write_padded};
 use crate::object::prelude::*;
 use crate::types::complex::{Complex, Z};
 use crate::types::float::text::{self, Notation, Style};
-use crate::types::int::big_convert::Digits;
+use crate::types::int::big_convert::{Digits, decimal};
 use crate::types::str::StrBuilder;
 
 /// Appends a number: `whole` is the digits to be grouped, and `rest` whatever follows them.
@@ -43,7 +43,13 @@ fn lay_out(out: &mut StrBuilder, spec: &Spec, negative: bool, prefix: &[u8], who
 }
 
 pub fn write_int(out: &mut StrBuilder, vm: &Vm, value: &Value, spec: &[u8]) -> PyResult<()> {
-    let (spec, n) = (parse(vm, spec, b'd', value)?, value.int_view().unwrap_or_default());
+    let spec = parse(vm, spec, b'd', value)?;
+    if let (Some(n), b'd', None, false) = (value.as_small_int(), spec.ascii_kind(), spec.precision, spec.unsigned_zero)
+    {
+        lay_out(out, &spec, n < 0, b"", decimal(&mut [0; 24], n.abs()), b"");
+        return Ok(());
+    }
+    let n = value.int_view().unwrap_or_default();
     let base = match spec.ascii_kind() {
         b'd' | b'n' | b'c' => 10,
         b'b' => 2,

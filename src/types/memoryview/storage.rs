@@ -20,6 +20,8 @@ pub struct MemoryViewData {
     exports: Cell<usize>,
     pub geometry: Geometry,
     pub readonly: bool,
+    /// No other view may be made from it.
+    pub is_restricted: Cell<bool>,
     pub hash: Cell<Option<i64>>,
 }
 
@@ -55,12 +57,22 @@ impl MemoryView {
 
     fn over(vm: &Vm, loan: Ref<Loan>, geometry: Geometry, readonly: bool) -> PyResult<Ref<MemoryView>> {
         let (loan, exports, hash) = (Some(loan).into(), Cell::new(0), Cell::new(None));
-        MemoryView::alloc(vm, MemoryViewData { loan, exports, geometry, readonly, hash })
+        MemoryView::alloc(
+            vm,
+            MemoryViewData { loan, exports, geometry, readonly, is_restricted: Cell::new(false), hash },
+        )
     }
 
     /// Another view of the same bytes.
     pub fn derive(&self, vm: &Vm, geometry: Geometry, readonly: bool) -> PyResult<Ref<MemoryView>> {
-        MemoryView::over(vm, self.loan(vm)?, geometry, readonly)
+        MemoryView::over(vm, self.shared_loan(vm)?, geometry, readonly)
+    }
+
+    fn shared_loan(&self, vm: &Vm) -> PyResult<Ref<Loan>> {
+        match self.loan(vm)? {
+            _ if self.is_restricted.get() => raise!(vm, ValueError, "cannot create new view on restricted memoryview"),
+            loan => Ok(loan),
+        }
     }
 
     #[inline]
@@ -88,7 +100,7 @@ impl MemoryView {
     }
 
     pub(super) fn lend(&self, vm: &Vm, flags: BufferFlags) -> PyResult<Buffer> {
-        let (loan, geometry) = (self.loan(vm)?, &self.geometry);
+        let (loan, geometry) = (self.shared_loan(vm)?, &self.geometry);
         let is_contiguous = geometry.is_contiguous();
         let refusal = match flags {
             _ if flags.contains(BufferFlags::WRITABLE) && self.readonly => Some("writable"),

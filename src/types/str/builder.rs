@@ -3,15 +3,27 @@
 use super::storage::{count_code_points, encode_code_point};
 use crate::object::prelude::*;
 use crate::types::bytes::HEX_DIGITS;
+use crate::types::text::{copy_short, fill_with};
 use core::fmt;
-use smallvec::SmallVec;
+
+const INLINE: usize = 128;
 
 /// Short results never touch the heap. Running out of memory is reported once, by `finish`.
-#[derive(Default)]
 pub struct StrBuilder {
-    text: SmallVec<[u8; 128]>,
+    inline: [u8; INLINE],
+    /// The text, once it has outgrown `inline`.
+    heap: Vec<u8>,
+    /// The size of the text in `inline`, or more than that can hold.
+    used: usize,
     len: usize,
     exhausted: bool,
+}
+
+impl Default for StrBuilder {
+    #[inline]
+    fn default() -> StrBuilder {
+        StrBuilder { inline: [0; INLINE], heap: Vec::new(), used: 0, len: 0, exhausted: false }
+    }
 }
 
 impl StrBuilder {
@@ -23,21 +35,35 @@ impl StrBuilder {
     /// Appends well-formed text of `len` code points.
     #[inline]
     pub fn push_counted(&mut self, text: &[u8], len: usize) {
-        if self.reserve(text.len()) {
-            match *text {
-                [] => {}
-                [byte] => self.text.push(byte),
-                _ => self.text.extend_from_slice(text),
+        self.len += len;
+        match self.inline.get_mut(self.used..self.used + text.len()) {
+            Some(room) => {
+                copy_short(room, text);
+                self.used += text.len();
             }
-            self.len += len;
+            None => self.push_to_heap(text),
+        }
+    }
+
+    #[inline(never)]
+    fn push_to_heap(&mut self, text: &[u8]) {
+        match *text {
+            _ if self.heap.capacity() - self.heap.len() < text.len() && !self.reserve(text.len()) => {}
+            [byte] => self.heap.push(byte),
+            _ => self.heap.extend_from_slice(text),
         }
     }
 
     /// Makes room for more bytes, and says whether there is.
-    #[inline]
     pub fn reserve(&mut self, additional: usize) -> bool {
-        if self.text.capacity() - self.text.len() < additional {
-            self.exhausted = self.exhausted || self.text.try_reserve(additional).is_err();
+        match self.inline.get(..self.used) {
+            Some(_) if additional <= INLINE - self.used => {}
+            Some(text) => {
+                self.exhausted |= self.heap.try_reserve(additional.saturating_add(2 * INLINE)).is_err();
+                self.heap.extend_from_slice(text);
+                self.used = INLINE + 1;
+            }
+            None => self.exhausted = self.exhausted || self.heap.try_reserve(additional).is_err(),
         }
         !self.exhausted
     }
@@ -49,13 +75,24 @@ impl StrBuilder {
 
     #[inline]
     pub fn push_repeated(&mut self, code: u32, count: usize) {
-        let buffer = &mut [0; 4];
-        let (unit, start) = (encode_code_point(code, buffer), self.text.len());
-        if count != 0 && self.reserve(count.saturating_mul(unit.len())) {
-            self.text.resize(start + count * unit.len(), 0);
-            crate::types::text::fill_with(&mut self.text[start..], unit);
-            self.len += count;
+        if count != 0 {
+            self.fill(encode_code_point(code, &mut [0; 4]), count);
         }
+    }
+
+    fn fill(&mut self, unit: &[u8], count: usize) {
+        let size = count.saturating_mul(unit.len());
+        if !self.reserve(size) {
+            return;
+        }
+        self.len += count;
+        if self.used <= INLINE {
+            self.used += size;
+            return fill_with(&mut self.inline[self.used - size..self.used], unit);
+        }
+        let start = self.heap.len();
+        self.heap.resize(start + size, 0);
+        fill_with(&mut self.heap[start..], unit);
     }
 
     /// Appends a character as a backslash escape.
@@ -95,7 +132,10 @@ impl StrBuilder {
 
     #[inline]
     pub fn push_code_point(&mut self, code: u32) {
-        self.push_counted(encode_code_point(code, &mut [0; 4]), 1);
+        match code {
+            ..0x80 => self.push_counted(&[code as u8], 1),
+            _ => self.push_counted(encode_code_point(code, &mut [0; 4]), 1),
+        }
     }
 
     pub fn push_fmt(&mut self, message: fmt::Arguments) {
@@ -103,20 +143,23 @@ impl StrBuilder {
         let _ = fmt::Write::write_fmt(self, message);
     }
 
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
-        &self.text
+        self.inline.get(..self.used).unwrap_or(&self.heap)
     }
 
     /// The bytes, unless memory ran out on the way.
+    #[inline]
     pub fn checked_bytes(&self, vm: &Vm) -> PyResult<&[u8]> {
-        if self.exhausted { Err(vm.memory_error()) } else { Ok(&self.text) }
+        if self.exhausted { Err(vm.memory_error()) } else { Ok(self.as_bytes()) }
     }
 
     pub fn clear(&mut self) {
-        self.len = 0;
-        self.text.clear();
+        (self.len, self.used) = (0, if self.used > INLINE { self.used } else { 0 });
+        self.heap.clear();
     }
 
+    #[inline]
     pub fn finish(&self, vm: &Vm) -> PyResult<Ref<Str>> {
         Str::from_counted(vm, self.checked_bytes(vm)?, self.len)
     }

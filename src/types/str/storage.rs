@@ -5,6 +5,7 @@
 
 use crate::object::prelude::*;
 use crate::object::{allocate, allocate_exact, allocation_capacity, resize};
+use crate::types::text::copy_short;
 use core::fmt;
 
 const STRIDE: usize = 32;
@@ -55,9 +56,21 @@ impl Drop for StrData {
     }
 }
 
+/// How many of eight bytes start a code point.
+#[inline(always)]
+fn starts_in(word: u64) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    (((!word >> 7 | word >> 6) & ONES).wrapping_mul(ONES) >> 56) as usize
+}
+
 /// How many code points some text has.
 #[inline]
 pub fn count_code_points(text: &[u8]) -> usize {
+    if text.len() < 32 {
+        let (chunks, rest) = text.as_chunks();
+        let whole: usize = chunks.iter().map(|&chunk| starts_in(u64::from_le_bytes(chunk))).sum();
+        return whole + rest.iter().filter(|&&byte| byte as i8 >= -0x40).count();
+    }
     if text.is_ascii() {
         return text.len();
     }
@@ -68,7 +81,7 @@ pub fn count_code_points(text: &[u8]) -> usize {
 /// The length of the sequence that starts with this byte.
 #[inline(always)]
 fn width(first: u8) -> usize {
-    (first.leading_ones() as usize).max(1)
+    1 + usize::from(first >= 0xC0) + usize::from(first >= 0xE0) + usize::from(first >= 0xF0)
 }
 
 impl Str {
@@ -88,7 +101,7 @@ impl Str {
         match *text {
             [] => Ok(Str::empty()),
             [byte] => Ok(Str::latin1(byte).to_ref()),
-            _ => Str::build(vm, text.len(), len, |buffer| buffer.copy_from_slice(text)),
+            _ => Str::build(vm, text.len(), len, |buffer| copy_short(buffer, text)),
         }
     }
 
@@ -169,8 +182,8 @@ impl Str {
         }
         Str::build(vm, self.byte_len + other.byte_len, self.len + other.len, |buffer| {
             let (left, right) = buffer.split_at_mut(self.byte_len);
-            left.copy_from_slice(self.as_bytes());
-            right.copy_from_slice(other.as_bytes());
+            copy_short(left, self.as_bytes());
+            copy_short(right, other.as_bytes());
         })
     }
 
@@ -296,12 +309,21 @@ impl Str {
     }
 
     fn offset_in_wide_text(&self, position: usize) -> usize {
-        let start = if position < STRIDE { 0 } else { self.index()[position / STRIDE] };
-        self.skip(start, position % STRIDE)
+        // Near the start, counting is quicker than making an index.
+        match position < 4 * STRIDE {
+            true => self.skip(0, position),
+            false => self.skip(self.index()[position / STRIDE], position % STRIDE),
+        }
     }
 
     fn skip(&self, offset: usize, count: usize) -> usize {
-        (0..count).fold(offset, |offset, _| offset + width(self.as_bytes()[offset]))
+        let (bytes, mut offset, mut count) = (self.as_bytes(), offset, count);
+        // Eight bytes start at most eight code points.
+        while let (8.., Some(&chunk)) = (count, bytes[offset..].first_chunk()) {
+            (offset, count) = (offset + 8, count - starts_in(u64::from_le_bytes(chunk)));
+        }
+        offset += bytes[offset..].iter().take_while(|&&byte| (byte as i8) < -0x40).count();
+        (0..count).fold(offset, |offset, _| offset + width(bytes[offset]))
     }
 
     /// The position of the code point that starts at a byte offset.

@@ -23,19 +23,16 @@ impl Text<'_> {
             return self.build(vm, self.len(), self.len(), |out| {
                 for (slot, &byte) in out.iter_mut().zip(&**self) {
                     let properties = ascii_case(byte);
-                    *slot = match choose(properties, previous.replace(properties)) {
-                        Some(Case::Lower | Case::Fold) => byte.to_ascii_lowercase(),
-                        Some(Case::Upper | Case::Title) => byte.to_ascii_uppercase(),
-                        None => byte,
-                    };
+                    *slot = recase_ascii(byte, choose(properties, previous.replace(properties)));
                 }
             });
         }
         let (mut out, mut at) = (StrBuilder::new(), 0);
         while at < self.len() {
             let (code, next) = utf8::decode(self, at);
-            let properties = unicode::properties(code);
+            let properties = if code < 0x80 { ascii_case(code as u8) } else { unicode::properties(code) };
             match choose(properties, previous.replace(properties)) {
+                case if code < 0x80 => out.push_ascii(&[recase_ascii(code as u8, case)]),
                 None => out.push_code_point(code),
                 Some(Case::Lower) if code == 'Σ'.into() && is_final_sigma(&self[..at], &self[next..]) => out.push("ς"),
                 Some(case) if properties.contains(Property::EXPANDS) => out.push(unicode::expanded_case(code, case)),
@@ -73,6 +70,15 @@ impl Text<'_> {
 }
 
 #[inline(always)]
+fn recase_ascii(byte: u8, case: Option<Case>) -> u8 {
+    match case {
+        Some(Case::Lower | Case::Fold) => byte.to_ascii_lowercase(),
+        Some(Case::Upper | Case::Title) => byte.to_ascii_uppercase(),
+        None => byte,
+    }
+}
+
+#[inline(always)]
 fn ascii_case(byte: u8) -> Property {
     match byte {
         b'a'..=b'z' => Property::LOWER | Property::CASED,
@@ -85,6 +91,10 @@ methods! { impl Shared as CASE:
     /// Return a copy in lower case.
     #[signature = "($self, /)"]
     fn lower(this: Text, vm: &Vm) -> PyResult {
+        // A word that is already in lower case keeps its hash.
+        if this.len() <= 32 && !this.is_wide() && !this.iter().any(u8::is_ascii_uppercase) {
+            return this.unchanged(vm);
+        }
         this.recase(vm, |_, _| Some(Case::Lower))
     }
 

@@ -142,19 +142,35 @@ impl<'a> Text<'a> {
         }
     }
 
+    #[inline]
     fn unchanged(&self, vm: &Vm) -> PyResult {
-        self.part(vm, self)
+        if let Text::Str(text) = self { text.to_exact(vm).into_py(vm) } else { self.part(vm, self) }
+    }
+}
+
+/// `copy_from_slice`, which for a few bytes is two moves that may overlap, and no call.
+#[inline(always)]
+pub fn copy_short(out: &mut [u8], bytes: &[u8]) {
+    #[inline(always)]
+    fn ends<const N: usize>(out: &mut [u8], bytes: &[u8]) {
+        out[..N].copy_from_slice(&bytes[..N]);
+        out[bytes.len() - N..].copy_from_slice(&bytes[bytes.len() - N..]);
+    }
+    let (out, len) = (&mut out[..bytes.len()], bytes.len());
+    match len {
+        17.. => out.copy_from_slice(bytes),
+        8.. => ends::<8>(out, bytes),
+        4.. => ends::<4>(out, bytes),
+        1.. => [out[0], out[len / 2], out[len - 1]] = [bytes[0], bytes[len / 2], bytes[len - 1]],
+        0 => {}
     }
 }
 
 /// Writes at the front of `out`, and moves past it.
 #[inline(always)]
-fn put(out: &mut &mut [u8], bytes: &[u8]) {
+pub fn put(out: &mut &mut [u8], bytes: &[u8]) {
     let (front, rest) = core::mem::take(out).split_at_mut(bytes.len());
-    match (front, bytes) {
-        ([slot], &[byte]) => *slot = byte,
-        (front, _) => front.copy_from_slice(bytes),
-    }
+    copy_short(front, bytes);
     *out = rest;
 }
 

@@ -166,18 +166,21 @@ fn same(a: &[u8], b: &[u8]) -> bool {
 methods! { impl Shared as SEARCH:
     /// Return the lowest index of sub within [start:end], or -1.
     #[signature = "($self, sub, start=None, end=None, /)"]
+    #[older_wording]
     fn find(this: Text, vm: &Vm, sub: &Value, start: Option<Bound>, end: Option<Bound>) -> PyResult<isize> {
         Ok(this.locate(vm, sub, this.window(start, end), false)?.map_or(-1, |position| position as isize))
     }
 
     /// Return the highest index of sub within [start:end], or -1.
     #[signature = "($self, sub, start=None, end=None, /)"]
+    #[older_wording]
     fn rfind(this: Text, vm: &Vm, sub: &Value, start: Option<Bound>, end: Option<Bound>) -> PyResult<isize> {
         Ok(this.locate(vm, sub, this.window(start, end), true)?.map_or(-1, |position| position as isize))
     }
 
     /// Like find, but raise ValueError if sub is missing.
     #[signature = "($self, sub, start=None, end=None, /)"]
+    #[older_wording]
     fn index(this: &Value, vm: &Vm, sub: &Value, start: Option<Bound>, end: Option<Bound>) -> PyResult<isize> {
         let text = || <Text as crate::object::Receiver>::receive(vm, this);
         text()?.insist(vm, Shared::find(text()?, vm, sub, start, end))
@@ -185,6 +188,7 @@ methods! { impl Shared as SEARCH:
 
     /// Like rfind, but raise ValueError if sub is missing.
     #[signature = "($self, sub, start=None, end=None, /)"]
+    #[older_wording]
     fn rindex(this: &Value, vm: &Vm, sub: &Value, start: Option<Bound>, end: Option<Bound>) -> PyResult<isize> {
         let text = || <Text as crate::object::Receiver>::receive(vm, this);
         text()?.insist(vm, Shared::rfind(text()?, vm, sub, start, end))
@@ -192,6 +196,7 @@ methods! { impl Shared as SEARCH:
 
     /// Return how many times sub occurs within [start:end], without overlaps.
     #[signature = "($self, sub, start=None, end=None, /)"]
+    #[older_wording]
     fn count(this: Text, vm: &Vm, sub: &Value, start: Option<Bound>, end: Option<Bound>) -> PyResult<usize> {
         this.with_needle(vm, sub, |needle| match this.window(start, end) {
             None => 0,
@@ -202,6 +207,7 @@ methods! { impl Shared as SEARCH:
 
     /// Return whether [start:end] starts with the prefix, or with any in a tuple.
     #[signature = "($self, prefix, start=None, end=None, /)"]
+    #[older_wording]
     fn startswith(this: Text, vm: &Vm, prefix: &Value, start: Option<Bound>, end: Option<Bound>) -> PyResult<bool> {
         let window = this.window(start, end);
         this.has_affix(vm, prefix, "startswith", |prefix| {
@@ -211,6 +217,7 @@ methods! { impl Shared as SEARCH:
 
     /// Return whether [start:end] ends with the suffix, or with any in a tuple.
     #[signature = "($self, suffix, start=None, end=None, /)"]
+    #[older_wording]
     fn endswith(this: Text, vm: &Vm, suffix: &Value, start: Option<Bound>, end: Option<Bound>) -> PyResult<bool> {
         let window = this.window(start, end);
         this.has_affix(vm, suffix, "endswith", |suffix| {

@@ -24,6 +24,9 @@ impl Text<'_> {
 
     #[inline(always)]
     fn skip_back(&self, mut end: usize, passes: impl Fn(u32) -> bool) -> usize {
+        if !self.is_wide() {
+            return end - self[..end].iter().rev().take_while(|&&byte| passes(byte.into())).count();
+        }
         while let Some(start) = (end > 0).then(|| self.previous(end)).filter(|&start| passes(self.character(start).0)) {
             end = start;
         }
@@ -44,11 +47,15 @@ impl Text<'_> {
         self.part(vm, &self[start..end])
     }
 
+    #[inline(always)]
     fn strip(&self, vm: &Vm, characters: Option<&Value>, sides: (bool, bool), method: &str) -> PyResult {
         let Some(characters) = characters else { return self.trimmed(vm, sides, |code| self.is_space(code)) };
         match &self.operand(vm, characters, || error!(vm, TypeError, "{method} arg must be None or str"))? {
             Text::Str(set) if !set.is_ascii() => self.trimmed(vm, sides, |code| set.code_points().any(|c| c == code)),
-            set => self.trimmed(vm, sides, |code| set.iter().any(|&byte| u32::from(byte) == code)),
+            set => {
+                let set: &[u8] = set;
+                self.trimmed(vm, sides, |code| set.iter().any(|&byte| u32::from(byte) == code))
+            }
         }
     }
 

@@ -20,6 +20,7 @@ static EXPANSIONS: &[[u8; 12]] = section(3);
 static STRINGS: &[[u8; 1]] = section(4);
 static DECOMPOSITIONS: &[[u8; 8]] = section(5);
 static DECOMPOSITION_STRINGS: &[[u8; 1]] = section(6);
+static NAMED_SEQUENCES: &[[u8; 1]] = section(7);
 
 bitflags! {
     #[derive(Clone, Copy)]

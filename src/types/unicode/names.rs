@@ -10,3 +10,10 @@ pub fn name(code: u32) -> Option<String> {
 pub fn character(name: &str) -> Option<u32> {
     unicode_names2::character(name).map(u32::from)
 }
+
+/// The characters that have a name together.
+pub fn sequence(name: &str) -> Option<&'static str> {
+    let mut entries =
+        str::from_utf8(super::NAMED_SEQUENCES.as_flattened()).ok()?.lines().filter_map(|line| line.split_once(';'));
+    entries.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, text)| text)
+}

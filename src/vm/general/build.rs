@@ -49,11 +49,7 @@ pub fn string(cx: Cx) -> PyResult<Ip> {
         let add = |(bytes, len), text: Option<&Str>| Some((bytes + text?.as_bytes().len(), len + text?.len()));
         let (bytes, len) = texts().try_fold((0, 0), add).ok_or_else(|| cx.malformed())?;
         Str::build(cx.vm, bytes, len, |mut out| {
-            for text in texts().flatten().map(Str::as_bytes) {
-                let (part, rest) = out.split_at_mut(text.len());
-                part.copy_from_slice(text);
-                out = rest;
-            }
+            texts().flatten().for_each(|text| crate::types::text::put(&mut out, text.as_bytes()));
         })
     });
     cx.finish_list(text?)
