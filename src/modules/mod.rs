@@ -44,8 +44,10 @@ pub mod heapq;
 pub mod import;
 pub mod io;
 pub mod itertools;
+mod lsprof;
 pub mod marshal;
 pub mod mmap;
+pub mod monitoring;
 pub mod opcode;
 pub mod operator;
 pub mod posix;
@@ -126,6 +128,7 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &ast::DEF,
     &opcode::DEF,
     &symtable::DEF,
+    &lsprof::DEF,
     &tokenize::DEF,
     &support::DEF,
     &math::DEF,

@@ -33,6 +33,7 @@ impl Trace for FrameObjectData {
         self.back.trace(visitor);
         self.snapshot.trace(visitor);
         self.tracer.trace(visitor);
+        self.events.native_call.trace(visitor);
     }
 
     fn unlink(&self) {

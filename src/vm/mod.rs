@@ -31,4 +31,5 @@ pub(crate) use instructions::Kind;
 pub use introspection::expected_attributes;
 pub use program::{Compiled, Program};
 pub use thread::Vm;
+pub use tracing::monitoring;
 pub use typed::keys_changed;

@@ -23,7 +23,7 @@ pub fn deliver(vm: &Vm, exit: Exit, result: Value) -> PyResult<Ip> {
     let fp = vm.frame.get();
     let cx = Cx { ip: fp.ip.get(), fp, vm };
     if matches!(exit, Exit::ForEach | Exit::Send) && vm.is_tracing() {
-        tracing::on_generator_end(vm, &result)?;
+        tracing::on_generator_end(vm, &result, exit == Exit::ForEach)?;
     }
     match exit {
         Exit::Native => Ok(dispatch::leave_with(vm, Outcome(result.into_word().0))),

@@ -88,6 +88,7 @@ impl Vm {
     #[inline]
     pub fn make_current(&self) {
         CURRENT.set(self);
+        tracing::on_thread_switch(self);
     }
 
     /// The thread that holds the interpreter lock.

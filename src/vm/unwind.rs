@@ -27,6 +27,8 @@ pub fn reraised(vm: &Vm, mut place: Option<Ip>) -> Ip {
         frame.ip.set(place.take().unwrap_or(ip));
         let exception = vm.take_exception();
         if let Some((listing, catch)) = catch {
+            let handler = listing.offsets[catch.target as usize];
+            let exception = if vm.is_tracing() { tracing::on_handled(vm, exception, handler) } else { exception };
             let depth = usize::from(catch.depth);
             frame.cut_stack(depth);
             if catch.keeps_place {

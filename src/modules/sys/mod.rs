@@ -68,6 +68,7 @@ functions! { FUNCTIONS:
     fn __getattr__(vm: &Vm, name: &Str) -> PyResult {
         let value = match name.as_bytes() {
             b"stdlib_module_names" => facts::stdlib_module_names(vm)?,
+            b"monitoring" => Module::from_def(vm, &super::monitoring::DEF)?.into(),
             _ => return raise!(vm, AttributeError, "module 'sys' has no attribute '{name}'"),
         };
         module(vm).dict().set_default(vm, &name.as_value(), &value)

@@ -7,7 +7,7 @@ use crate::types::dict::DictData;
 use crate::types::function::Function;
 use crate::types::method::BoundMethod;
 use crate::vm::frame::{Exit, Fp};
-use crate::vm::{entry, tracing};
+use crate::vm::entry;
 
 enum Call {
     Finished(Value),
@@ -38,8 +38,7 @@ fn start(vm: &Vm, callable: &Value, args: Args) -> PyResult<Call> {
     {
         return Ok(Call::Prepared(entry::prepare(vm, function, Some(callable), args)?, Exit::Store));
     }
-    let call = || vm.call_with(callable, args);
-    if vm.is_tracing() { tracing::around_builtin(vm, callable, args, &call) } else { call() }.map(Call::Finished)
+    vm.call_with(callable, args).map(Call::Finished)
 }
 
 /// Ends a call to a built-in, which may have sent a signal or filled the young generation.

@@ -1,9 +1,8 @@
-//! `sys.settrace` and `sys.setprofile`.
+//! `sys.settrace`, `sys.setprofile` and `sys.monitoring`.
 //!
 //! Traced frames run a second listing, with a `Trace` before each bytecode. While a thread traces, each program that
 //! it runs is diverted: every general instruction is patched to move the frame that reaches it to that listing.
 
-use super::cx::Cx;
 use super::frame::Fp;
 use super::lower::{self, Boundary, Entry, Style};
 use super::op::Ip;
@@ -11,10 +10,12 @@ use super::program::Listing;
 use super::{FrameObject, Kind, Program};
 use crate::bytecode::Opcode;
 use crate::object::prelude::*;
-use crate::types::builtin::Builtin;
-use crate::types::descriptor::MethodDescriptor;
 
+mod events;
 mod jump;
+pub mod monitoring;
+
+pub use events::{before_instruction, on_exception, on_generator_end, on_handled, on_throw, on_unwind};
 
 pub struct Traced {
     pub listing: Listing,
@@ -23,6 +24,7 @@ pub struct Traced {
     boundaries: Vec<Option<Boundary>>,
     /// The position of the `Trace` for each bytecode offset, in order of offset.
     positions: Vec<(u32, u32)>,
+    watch: monitoring::Watch,
 }
 
 /// What a frame object remembers between events.
@@ -34,7 +36,9 @@ pub struct Events {
     pub has_snapshot: Cell<bool>,
     /// The bytecode that ran last: its offset and opcode.
     previous: Cell<Option<(u32, Opcode)>>,
-    current: Cell<Option<&'static str>>,
+    current: Cell<Option<&'static Str>>,
+    /// The callable and first argument of a call that is under way and has no frame of its own.
+    pub native_call: Field<Option<Ref<Tuple>>>,
     /// Where the tracer has sent the frame.
     jump: Cell<Option<Ip>>,
 }
@@ -91,14 +95,11 @@ impl Vm {
         let was_set = self.hooks.is_set();
         let _old = hook.replace(function);
         TRACING_THREADS.update(|count| count + usize::from(self.hooks.is_set()) - usize::from(was_set));
-        if self.hooks.is_set() {
-            self.frame.get().chain().for_each(|frame| divert_program(frame.program()));
-        }
-        self.set_inside_hook(self.hooks.is_inside.get());
+        on_watchers_changed(self);
     }
 
     fn set_inside_hook(&self, is_inside: bool) -> bool {
-        self.hooks.is_active.set(self.hooks.is_set() && !is_inside);
+        self.hooks.is_active.set((self.hooks.is_set() || monitoring::is_on()) && !is_inside);
         self.hooks.is_inside.replace(is_inside)
     }
 
@@ -108,6 +109,21 @@ impl Vm {
         let result = body();
         self.set_inside_hook(was_inside);
         result
+    }
+}
+
+fn on_watchers_changed(vm: &Vm) {
+    if vm.hooks.is_set() || monitoring::is_on() {
+        vm.frame.get().chain().for_each(|frame| divert_program(frame.program()));
+    }
+    vm.set_inside_hook(vm.hooks.is_inside.get());
+}
+
+/// A thread has taken the interpreter lock. Tools watch all threads, and another may have changed them.
+#[inline]
+pub fn on_thread_switch(vm: &Vm) {
+    if vm.is_tracing() || monitoring::is_on() {
+        on_watchers_changed(vm);
     }
 }
 
@@ -138,7 +154,7 @@ impl Traced {
             starts.filter_map(|(position, at)| Some((at.as_ref()?.offset, position as u32))).collect();
         positions.sort_unstable();
         let (listing, boundaries) = (traced.listing, traced.boundaries);
-        let traced = Traced { listing, general_boundaries: general.boundaries, boundaries, positions };
+        let traced = Traced { listing, general_boundaries: general.boundaries, boundaries, positions, watch: Default::default() };
         Ok(program.traced.get_or_init(|| Box::new(traced)))
     }
 
@@ -175,7 +191,7 @@ fn switch(vm: &Vm, frame: Fp, ip: Ip) -> PyResult<Option<Ip>> {
 #[inline(never)]
 fn diversion(ip: Ip, frame: Fp, vm: &Vm) -> Ip {
     let program = frame.program();
-    if TRACING_THREADS.get() == 0 {
+    if TRACING_THREADS.get() == 0 && !monitoring::is_on() {
         program.diverted.set(false);
         program.general.ops.iter().for_each(|op| op.opcode.set(op.kind as u16));
         return ip;
@@ -194,158 +210,3 @@ handler! {
     }
 }
 
-fn call_hook(vm: &Vm, hook: &Value, frame: &FrameObject, event: &'static str, argument: &Value) -> PyResult {
-    if frame.events.has_snapshot.get() {
-        frame.locals(vm)?;
-    }
-    vm.set_inside_hook(true);
-    frame.events.current.set(Some(event));
-    let result = vm.call(hook, &[frame.to_value(), Str::intern_static(event).to_value(), argument.clone()]);
-    frame.events.current.set(None);
-    vm.preserving_exception(|| frame.store_snapshot(vm));
-    vm.set_inside_hook(false);
-    result
-}
-
-fn trace(vm: &Vm, frame: &FrameObject, event: &'static str, argument: &Value) -> PyResult<()> {
-    let tracer = vm.tracer().and_then(|global| if event == "call" { Some(global) } else { frame.tracer.get() });
-    match tracer.filter(|_| vm.is_tracing()).map(|tracer| call_hook(vm, &tracer, frame, event, argument)) {
-        Some(Ok(next)) if !next.is_none() => frame.tracer.set(Some(next)),
-        Some(Err(raised)) => {
-            vm.set_tracer(None);
-            frame.tracer.set(None);
-            return Err(raised);
-        }
-        _ => {}
-    }
-    Ok(())
-}
-
-fn profile(vm: &Vm, frame: &FrameObject, event: &'static str, argument: &Value) -> PyResult<()> {
-    let Some(profiler) = vm.profiler().filter(|_| vm.is_tracing()) else { return Ok(()) };
-    call_hook(vm, &profiler, frame, event, argument).map(drop).inspect_err(|_| vm.set_profiler(None))
-}
-
-fn notify_both(vm: &Vm, frame: &FrameObject, event: &'static str, argument: &Value) -> PyResult<()> {
-    trace(vm, frame, event, argument)?;
-    profile(vm, frame, event, argument)
-}
-
-/// The line to report before a bytecode, if it begins one or a loop has come round.
-fn new_line(program: &Program, offset: u32, opcode: Opcode, previous: Option<(u32, Opcode)>) -> Option<i32> {
-    let is_silent = matches!(opcode, Opcode::Resume | Opcode::EndFor | Opcode::EndSend | Opcode::EndAsyncFor);
-    let line = program.line_at(offset).filter(|_| !is_silent)?;
-    let (before, previous) = previous?;
-    let starts = offset.checked_sub(1).is_none_or(|above| program.line_at(above) != Some(line));
-    let after_start = previous == Opcode::Resume && (starts || is_first_resume(program, before));
-    (after_start || previous == Opcode::JumpBackward || program.line_at(before) != Some(line)).then_some(line)
-}
-
-fn is_first_resume(program: &Program, offset: u32) -> bool {
-    program.body().code.as_bytes().get(2 * offset as usize + 1) == Some(&0)
-}
-
-pub fn before_instruction(cx: Cx) -> PyResult<Ip> {
-    let (vm, program) = (cx.vm, cx.fp.program());
-    let (offset, opcode) = (cx.fp.offset(), Opcode::from_u8(cx.ip.mode()).unwrap_or(Opcode::Nop));
-    let frame = FrameObject::of(vm, cx.fp)?;
-    let previous = frame.events.previous.get();
-    // Nothing before the first RESUME counts as having run.
-    if previous.is_some() || opcode == Opcode::Resume {
-        frame.events.previous.set(Some((offset, opcode)));
-    }
-    if !vm.is_tracing() {
-        return Ok(cx.ip.next());
-    }
-    if opcode == Opcode::Resume {
-        // A jump from the event for a yield takes effect now.
-        let pending = frame.events.jump.take();
-        notify_both(vm, &frame, "call", &Value::NONE)?;
-        if let Some(target) = frame.events.jump.take().or(pending) {
-            frame.events.line.set(None);
-            return Ok(target);
-        }
-    } else if let Some(line) = new_line(program, offset, opcode, previous).filter(|_| frame.traces_lines.get()) {
-        frame.events.line.set(Some(line));
-        let result = trace(vm, &frame, "line", &Value::NONE);
-        frame.events.line.set(None);
-        let jump = frame.events.jump.take();
-        result?;
-        if let Some(target) = jump {
-            frame.events.previous.set(Some((program.offset_of(target), Opcode::Nop)));
-            return Ok(target);
-        }
-    }
-    if frame.traces_opcodes.get() && previous.is_some() && opcode != Opcode::Resume {
-        trace(vm, &frame, "opcode", &Value::NONE)?;
-    }
-    let result = match opcode {
-        Opcode::ReturnConst => program.body().constants.items().get(cx.ip.index()).cloned(),
-        Opcode::ReturnValue | Opcode::YieldValue => {
-            let traced = Traced::of(vm, program)?;
-            let boundary = traced.listing.position(cx.ip.address()).and_then(|at| traced.boundaries[at].as_ref());
-            boundary.and_then(|at| cx.fp.value(at.stack.len().checked_sub(1)?))
-        }
-        _ => None,
-    };
-    result.map_or(Ok(()), |result| notify_both(vm, &frame, "return", &result))?;
-    Ok(cx.ip.next())
-}
-
-/// Reports an event while an exception is on its way. An error in the hook takes its place.
-fn during(
-    vm: &Vm,
-    exception: Ref<Exception>,
-    notify: impl FnOnce(&FrameObject, &Exception) -> PyResult<()>,
-) -> Ref<Exception> {
-    match FrameObject::of(vm, vm.frame.get()).and_then(|frame| notify(&frame, &exception)) {
-        Ok(()) => exception,
-        Err(_) => vm.take_exception(),
-    }
-}
-
-#[cold]
-pub fn on_exception(vm: &Vm, exception: Ref<Exception>) -> Ref<Exception> {
-    during(vm, exception, |frame, exception| {
-        trace(vm, frame, "exception", &(exception.class(), exception, exception.traceback.get()).into_py(vm)?)
-    })
-}
-
-#[cold]
-pub fn on_unwind(vm: &Vm, exception: Ref<Exception>) -> Ref<Exception> {
-    during(vm, exception, |frame, _| notify_both(vm, frame, "return", &Value::NONE))
-}
-
-#[cold]
-pub fn on_throw(vm: &Vm, exception: Ref<Exception>) -> Ref<Exception> {
-    on_entry(vm.frame.get());
-    during(vm, exception, |frame, _| notify_both(vm, frame, "call", &Value::NONE))
-}
-
-/// A generator that the running frame resumed has returned. A tracer sees that as `StopIteration`.
-#[cold]
-pub fn on_generator_end(vm: &Vm, result: &Value) -> PyResult<()> {
-    let stop =
-        Exception::new(vm, &exc::StopIteration, if result.is_none() { &[] } else { core::slice::from_ref(result) })?;
-    let after = on_exception(vm, stop.clone());
-    if after.is(&stop) { Ok(()) } else { Err(vm.restore_exception(after)) }
-}
-
-/// Tells the profiler of a call, if it is to a built-in function or method.
-#[cold]
-pub fn around_builtin(vm: &Vm, callable: &Value, args: Args, call: &dyn Fn() -> PyResult) -> PyResult {
-    let builtin = match (callable.exact::<MethodDescriptor>(), args.positional().first()) {
-        _ if vm.profiler().is_none() => None,
-        (Some(_), Some(receiver)) => Some(vm.bind(callable.clone(), Some(receiver), receiver.class())?),
-        _ => callable.exact::<Builtin>().map(Builtin::to_value),
-    };
-    let Some(builtin) = builtin else { return call() };
-    let frame = FrameObject::of(vm, vm.frame.get())?;
-    profile(vm, &frame, "c_call", &builtin)?;
-    match call() {
-        Ok(result) => profile(vm, &frame, "c_return", &builtin).map(|()| result),
-        Err(_) => Err(vm.restore_exception(during(vm, vm.take_exception(), |frame, _| {
-            profile(vm, frame, "c_exception", &builtin)
-        }))),
-    }
-}
