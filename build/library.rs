@@ -21,6 +21,7 @@ const LEFT_OUT: &[&str] = &[
     "lib-dynload",
     "sitecustomize.py",
     "EXTERNALLY-MANAGED",
+    "LICENSE.txt",
 ];
 
 const NO_LIBRARY: &str = "apython builds Python 3.12's standard library into itself, and found none. Install CPython \
@@ -29,6 +30,7 @@ const NO_LIBRARY: &str = "apython builds Python 3.12's standard library into its
 
 pub fn embed(root: &Path, out: &Path) -> io::Result<()> {
     println!("cargo:rerun-if-changed=lib");
+    println!("cargo:rerun-if-changed=NOTICES.txt");
     println!("cargo:rerun-if-env-changed=APYTHON_STDLIB");
     let stdlib = env::var_os("APYTHON_STDLIB").map(PathBuf::from).or_else(newest_installed);
     let stdlib = stdlib
@@ -41,10 +43,11 @@ pub fn embed(root: &Path, out: &Path) -> io::Result<()> {
         .map(|file| fs::metadata(file).and_then(|file| file.modified()).ok());
     let (stamp, stamp_file) = (format!("{stdlib:?} {times:?}"), out.join("stdlib.stamp"));
     if fs::read_to_string(&stamp_file).ok().as_ref() != Some(&stamp) {
-        fs::write(out.join("stdlib.bin"), archive(&stdlib)?)?;
+        fs::write(out.join("stdlib.bin"), archive(&stdlib, &[("LICENSE.txt", python_licence(&stdlib)?)])?)?;
         fs::write(stamp_file, stamp)?;
     }
-    fs::write(out.join("lib.bin"), archive(&root.join("lib"))?)?;
+    let notices = ["LICENSE", "NOTICES.txt"].map(|name| (name, root.join(name)));
+    fs::write(out.join("lib.bin"), archive(&root.join("lib"), &notices)?)?;
 
     let mut assembly = String::from(".section .note.GNU-stack,\"\",@progbits\n.section .rodata.library,\"a\"\n");
     for name in ["lib", "stdlib"] {
@@ -91,30 +94,38 @@ fn list(root: &Path, prefix: &str, paths: &mut Vec<String>) -> io::Result<()> {
 }
 
 /// A file's packed code, its compressed contents and its size.
-fn prepare(root: &Path, path: &str) -> io::Result<(Vec<u8>, Vec<u8>, u32)> {
-    let (contents, mut code) = (fs::read(root.join(path))?, Vec::new());
+fn prepare(path: &str, source: &Path) -> io::Result<(Vec<u8>, Vec<u8>, u32)> {
+    let (contents, mut code) = (fs::read(source)?, Vec::new());
     if path.ends_with(".py") {
         let unit = compiler::compile(Source::Bytes(&contents), &Options::new(path.as_bytes(), Mode::Exec));
         let unit =
             unit.map_err(|error| io::Error::other(format!("{path}, line {}: {}", error.at.line, error.message)))?;
         code = packed::pack_code(&unit).map_err(|error| io::Error::other(error.message()))?;
     }
-    let mut buffer = vec![0; zlib_rs::compress_bound(contents.len())];
-    let (compressed, _) = zlib_rs::compress_slice(&mut buffer, &contents, zlib_rs::DeflateConfig::default());
-    Ok((code, compressed.to_vec(), contents.len() as u32))
+    Ok((code, packed::compress(&contents), contents.len() as u32))
 }
 
-fn archive(root: &Path) -> io::Result<Vec<u8>> {
-    let mut paths = Vec::new();
-    list(root, "", &mut paths)?;
+/// The licence is in an installed library, and above that of a source tree.
+fn python_licence(stdlib: &Path) -> io::Result<PathBuf> {
+    let found = ["LICENSE.txt", "../LICENSE"].into_iter().map(|name| stdlib.join(name)).find(|path| path.is_file());
+    found.ok_or_else(|| io::Error::other(format!("{} has no LICENSE.txt", stdlib.display())))
+}
+
+/// The files under `root`, and some others under the given names.
+fn archive(root: &Path, others: &[(&str, PathBuf)]) -> io::Result<Vec<u8>> {
+    let mut names = Vec::new();
+    list(root, "", &mut names)?;
+    let mut paths: Vec<_> = names.iter().map(|name| (name.as_str(), root.join(name))).collect();
+    paths.extend_from_slice(others);
     let share = paths.len().div_ceil(thread::available_parallelism()?.get()).max(1);
     let prepared: io::Result<Vec<_>> = thread::scope(|scope| {
-        let work = |paths: &[String]| paths.iter().map(|path| prepare(root, path)).collect::<Vec<_>>();
+        let work =
+            |paths: &[(&str, PathBuf)]| paths.iter().map(|(path, source)| prepare(path, source)).collect::<Vec<_>>();
         let workers: Vec<_> = paths.chunks(share).map(|paths| scope.spawn(move || work(paths))).collect();
         workers.into_iter().flat_map(|worker| worker.join().expect("the compiler does not panic")).collect()
     });
     let prepared = prepared?;
-    let files = paths.iter().zip(&prepared).map(|(path, (code, compressed, size))| File {
+    let files = paths.iter().zip(&prepared).map(|((path, _), (code, compressed, size))| File {
         path: path.as_bytes(),
         code,
         compressed,

@@ -8,7 +8,13 @@ import _imp
 import builtins
 import sys
 from _frozen_importlib import ModuleSpec
-from _frozen_importlib_external import FileFinder, SourceFileLoader, _get_supported_file_loaders, _path_isdir
+from _frozen_importlib_external import (
+    FileFinder,
+    SourceFileLoader,
+    SourcelessFileLoader,
+    _get_supported_file_loaders,
+    _path_isdir,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,18 +24,16 @@ if TYPE_CHECKING:
 _ROOT: str = sys._stdlib_dir + "/"
 
 
-class EmbeddedLoader(SourceFileLoader):
-    """Reads embedded files as if they were on disk."""
+class EmbeddedSourceFileLoader(SourceFileLoader):
+    """Takes the code and the source of a file from the binary."""
 
     def get_code(self, fullname: str) -> "CodeType | None":
         path = self.get_filename(fullname)
-        if sys.flags.optimize:
-            return self.source_to_code(self.get_data(path), path)
-        return _imp.embedded_code(path.removeprefix(_ROOT), path)
+        code = None if sys.flags.optimize else _imp.embedded_code(path)
+        return code or self.source_to_code(self.get_data(path), path)
 
     def get_data(self, path: str) -> bytes:
-        path = str(path)
-        data = _imp.embedded_data(path.removeprefix(_ROOT)) if path.startswith(_ROOT) else None
+        data = _imp.embedded_data(path)
         return super().get_data(path) if data is None else data
 
 
@@ -42,36 +46,37 @@ class AssemblyLoader(SourceFileLoader):
 
 
 class EmbeddedFinder:
-    """Finds the modules of one embedded folder."""
+    """Finds the modules of one folder of the library, with no system calls."""
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self._prefix = (path + "/").removeprefix(_ROOT)
 
     def find_spec(self, fullname: str, target: "ModuleType | None" = None) -> ModuleSpec | None:
-        stem = self._prefix + fullname.rpartition(".")[2]
+        stem = f"{self.path}/{fullname.rpartition('.')[2]}"
         is_package = _imp.is_embedded(stem + "/__init__.py")
         if not is_package and not _imp.is_embedded(stem + ".py"):
             return None
-        path = _ROOT + stem + ("/__init__.py" if is_package else ".py")
-        spec = ModuleSpec(fullname, EmbeddedLoader(fullname, path), origin=path)
+        path = stem + ("/__init__.py" if is_package else ".py")
+        spec = ModuleSpec(fullname, EmbeddedSourceFileLoader(fullname, path), origin=path)
         spec.has_location = True
         if is_package:
-            spec.submodule_search_locations = [_ROOT + stem]
+            spec.submodule_search_locations = [stem]
         return spec
 
     def iter_modules(self, prefix: str = "") -> list[tuple[str, bool]]:
         """What pkgutil asks of a finder: each module's name, and whether it is a package."""
-        paths = (path.removeprefix(self._prefix).partition("/") for path in _imp.embedded_paths(self._prefix))
-        modules = (parts for parts in paths if parts[2] == "__init__.py" or (not parts[1] and parts[0].endswith(".py")))
-        return sorted({(prefix + name.removesuffix(".py"), bool(slash)) for name, slash, _ in modules if name != "__init__.py"})
+        import os
+
+        specs = (self.find_spec(name.removesuffix(".py")) for name in sorted(os.listdir(self.path)) if name != "__init__.py")
+        return [(prefix + spec.name, bool(spec.submodule_search_locations)) for spec in specs if spec]
 
 
-def _find_embedded(path: str) -> EmbeddedFinder:
-    folder = f"{path}/"
-    if folder == _ROOT or (folder.startswith(_ROOT) and _imp.is_embedded(folder.removeprefix(_ROOT) + "__init__.py")):
+def _find_embedded(path: str) -> "EmbeddedFinder | FileFinder":
+    if path == sys._stdlib_dir or (path.startswith(_ROOT) and _imp.is_embedded(path + "/__init__.py")):
         return EmbeddedFinder(path)
-    raise ImportError("not a folder of the embedded library", path=path)
+    if _imp.is_in_app(path) and _path_isdir(path):
+        return FileFinder(path, (EmbeddedSourceFileLoader, [".py"]), (SourcelessFileLoader, [".pyc"]), (AssemblyLoader, [".pya"]))
+    raise ImportError("not an embedded folder", path=path)
 
 
 def _find_zipped(path: str) -> "Any":

@@ -48,7 +48,10 @@ def _read_plainly() -> str:
     while not lines or not _is_finished("\n".join(lines)):
         sys.stdout.flush()
         print(sys.ps2 if lines else sys.ps1, end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.readline()):
+        line = ""
+        with suppress(OSError, ValueError):
+            line = sys.stdin.readline()
+        if not line:
             print(file=sys.stderr)
             if lines:
                 break

@@ -5,7 +5,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import TextIO
+    from typing import Any, TextIO
 
 
 def _import_standard(*names: str) -> "list[ModuleType]":
@@ -35,11 +35,25 @@ def _coloured(text: str) -> str:
     return text
 
 
+def _fit_carets(report: "Any") -> None:
+    """Gives each syntax error at least one caret, and none past the end of its line."""
+    pending = [report]
+    while pending:
+        report = pending.pop()
+        pending += filter(None, [report.__cause__, report.__context__, *(report.exceptions or ())])
+        start, end, text = (getattr(report, name, None) for name in ("offset", "end_offset", "text"))
+        if isinstance(start, int) and isinstance(end, int) and isinstance(text, str):
+            if report.end_lineno and report.lineno and int(report.end_lineno) > int(report.lineno):
+                end = len(text)
+            report.end_offset = max(min(end, len(text) + 1), start + 1)
+
+
 def print_exception(exception: BaseException, file: "TextIO") -> None:
     traceback, *_ = _import_standard("traceback", "ast")
     limit = getattr(sys, "tracebacklimit", None)
     limit = -max(0, min(limit, sys.maxsize)) if isinstance(limit, int) else -1000
     report = traceback.TracebackException(type(exception), exception, exception.__traceback__, limit=limit, compact=True)
+    _fit_carets(report)
     text = "".join(report.format())
     file.write(_coloured(text) if _wants_colour(file) else text)
     if hasattr(file, "flush"):

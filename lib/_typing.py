@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 
 _idfunc = identity
+_idfunc.__module__ = __name__
 
 
 def _typing() -> "Any":
@@ -139,21 +140,34 @@ class _ParamSpecPart(_Final):
 
 
 class ParamSpecArgs(_ParamSpecPart):
-    """The positional arguments of a ParamSpec."""
+    """What P.args gives, to annotate *args.
+
+    >>> ParamSpec("P").args
+    P.args
+    """
 
     __module__ = "typing"
     __slots__ = ()
 
 
 class ParamSpecKwargs(_ParamSpecPart):
-    """The keyword arguments of a ParamSpec."""
+    """What P.kwargs gives, to annotate **kwargs.
+
+    >>> ParamSpec("P").kwargs
+    P.kwargs
+    """
 
     __module__ = "typing"
     __slots__ = ()
 
 
 class ParamSpec(_Variant):
-    """A variable that stands for the parameters of a callable."""
+    """A variable that stands for the parameters of a callable.
+
+    >>> P = ParamSpec("P")
+    >>> P.args.__origin__ is P
+    True
+    """
 
     __module__ = "typing"
     __slots__ = ()

@@ -1,14 +1,18 @@
 //! The form in which the library is built into the binary. Unlike marshal's, it lets a function's body be skipped
 //! until it is needed, and files be found without reading any others.
 //!
-//! A number is four bytes, and a string is its length and its bytes. The data is our own, so it is trusted.
+//! A number is seven bits to a byte, lowest first, and a string is its length and its bytes. The data is our own, so it is trusted.
 
 use alloc::vec::Vec;
 
 use super::{CodeUnit, Constant, marshal};
 
-fn put_number(data: &mut Vec<u8>, number: u32) {
-    data.extend(number.to_le_bytes());
+fn put_number(data: &mut Vec<u8>, mut number: u32) {
+    while number >= 0x80 {
+        data.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    data.push(number as u8);
 }
 
 fn put_string(data: &mut Vec<u8>, bytes: &[u8]) {
@@ -55,8 +59,17 @@ pub fn pack_code(unit: &CodeUnit) -> Result<Vec<u8>, marshal::Error> {
 pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn number(&mut self) -> u32 {
-        self.0.split_off(..4).and_then(|bytes| bytes.try_into().ok()).map_or(0, u32::from_le_bytes)
+        let (mut number, mut shift) = (0, 0);
+        while let Some(&byte) = self.0.split_off_first() {
+            number |= u32::from(byte & 0x7F) << shift;
+            shift += 7;
+            if byte < 0x80 {
+                break;
+            }
+        }
+        number
     }
 
     pub fn string(&mut self) -> &'a [u8] {
@@ -75,6 +88,18 @@ pub struct File<'a> {
     pub size: u32,
 }
 
+impl File<'_> {
+    /// Writes the contents to a buffer of their size.
+    pub fn expand(&self, room: &mut [u8]) {
+        _ = zlib_rs::decompress_slice(room, self.compressed, Default::default());
+    }
+}
+
+pub fn compress(contents: &[u8]) -> Vec<u8> {
+    let mut buffer = alloc::vec![0; zlib_rs::compress_bound(contents.len())];
+    zlib_rs::compress_slice(&mut buffer, contents, Default::default()).0.to_vec()
+}
+
 /// The folder that the files came from, an index sorted by path, the paths, all the code, and all the contents.
 /// Like parts are together so that start-up touches few pages.
 pub fn pack_archive(origin: &[u8], files: &mut [File]) -> Vec<u8> {
@@ -82,11 +107,10 @@ pub fn pack_archive(origin: &[u8], files: &mut [File]) -> Vec<u8> {
     let (mut index, mut parts) = (Vec::new(), [const { Vec::new() }; 3]);
     for file in files {
         for (part, bytes) in parts.iter_mut().zip([file.path, file.code, file.compressed]) {
-            put_number(&mut index, part.len() as u32);
-            put_number(&mut index, bytes.len() as u32);
+            index.extend([part.len(), bytes.len()].map(|number| (number as u32).to_le_bytes()).as_flattened());
             part.extend(bytes);
         }
-        put_number(&mut index, file.size);
+        index.extend(file.size.to_le_bytes());
     }
     let mut data = Vec::new();
     [origin, &index, &parts[0], &parts[1], &parts[2]].into_iter().for_each(|part| put_string(&mut data, part));
@@ -110,16 +134,20 @@ impl<'a> Archive<'a> {
         }
     }
 
+    /// One of the three parts of a file. The index has the offset and length of each, then the file's size.
+    fn part(&self, entry: &[u8; 28], part: usize) -> &'a [u8] {
+        let [offset, length] = [0, 1].map(|index| u32::from_le_bytes(entry.as_chunks().0[2 * part + index]) as usize);
+        &self.parts[part][offset..][..length]
+    }
+
     fn file(&self, entry: &[u8; 28]) -> File<'a> {
-        let mut reader = Reader(entry);
-        let [path, code, compressed] =
-            self.parts.map(|part| &part[reader.number() as usize..][..reader.number() as usize]);
-        File { path, code, compressed, size: reader.number() }
+        let [path, code, compressed] = [0, 1, 2].map(|part| self.part(entry, part));
+        File { path, code, compressed, size: u32::from_le_bytes(entry.as_chunks().0[6]) }
     }
 
     /// The files whose paths start with `prefix`, in order.
     pub fn under(self, prefix: &[u8]) -> impl Iterator<Item = File<'a>> {
-        let first = self.index.partition_point(|entry| self.file(entry).path < prefix);
+        let first = self.index.partition_point(|entry| self.part(entry, 0) < prefix);
         self.index[first..]
             .iter()
             .map(move |entry| self.file(entry))

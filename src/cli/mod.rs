@@ -10,7 +10,7 @@ mod tools;
 use crate::modules::sys::facts::VERSION;
 use crate::object::prelude::*;
 use crate::rt::{env, io};
-use options::{Action, HELP, USAGE};
+use options::{Action, USAGE};
 
 fn print(text: &str) -> i32 {
     io::write_all(io::STDOUT, text.as_bytes()).is_err().into()
@@ -23,8 +23,10 @@ fn complain(text: &str, status: i32) -> i32 {
 
 /// Runs the command line, and returns the exit status.
 pub fn main() -> i32 {
-    let (mut config, action) = match options::parse(env::args().skip(1)) {
-        Ok((_, Action::Help)) => return print(&[USAGE, HELP].concat()),
+    let is_bundle = crate::rt::embedded::app().is_some();
+    let parsed = if is_bundle { Ok(options::parse_for_app(env::args())) } else { options::parse(env::args().skip(1)) };
+    let (mut config, action) = match parsed {
+        Ok((_, Action::Help(texts))) => return print(&texts.concat()),
         Ok((_, Action::Version(true))) => return print(&format!("Python {VERSION}\n")),
         Ok((_, Action::Version(false))) => {
             return print(&format!("Python {}\n", VERSION.split(' ').next().unwrap_or_default()));

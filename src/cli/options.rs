@@ -4,7 +4,7 @@ use crate::modules::sys::Config;
 use crate::object::prelude::*;
 
 pub const USAGE: &str = "usage: apython [option] ... [-c cmd | -m mod | file | -] [arg] ...\n";
-pub const HELP: &str = "  -c cmd  run the text as a program       -m mod  run a module as a script
+const HELP: &str = "  -c cmd  run the text as a program       -m mod  run a module as a script
   file    .py, .pyc, .pya, folder or zip  -       read the program from stdin
   -i      prompt after the program ends   -q      no banner at the prompt
   -u      unbuffered stdout and stderr    -B      write no .pyc files
@@ -14,18 +14,44 @@ pub const HELP: &str = "  -c cmd  run the text as a program       -m mod  run a 
   -s      no user site-packages           -S      do not import site
   -b      warn when bytes meet str (-bb: raise)
   -v      trace imports                   -W arg  add a warning filter
-  -X dev, utf8, int_max_str_digits=N, pycache_prefix=PATH, faulthandler,
-          warn_default_encoding, no_debug_ranges, frozen_modules=off
-  -V      the version of Python           -h      this help
+  -X opt  see --help-xoptions             --help-env  the PYTHON* variables
+  -V      the version of Python           -h      this help (--help-all: all three)
+
 Tools:
-  --version                 the versions of Python and apython
+  --bundle APP -o OUT                write one executable that holds a script or a folder
   --dis EXPR | -x STMTS | FILE       list the bytecode, as python -m dis does
   --lowered EXPR | -x STMTS | FILE   list the register code that runs
   --assemble FILE.pya [-o FILE.pyc]  write a .pyc file from bytecode as text
   --disassemble FILE                 print a .py or .pyc file as .pya
+  --version, --licenses              the versions of Python and apython; the licence notices
   --selftest-value, --selftest-compile   check the value and bytecode encodings
-Variables: PYTHONPATH, PYTHONSTARTUP, PYTHONHASHSEED, PYTHONIOENCODING,
-PYTHONHOME, PYTHONWARNINGS and the rest, as for CPython.
+";
+
+const VARIABLES: &str = "Variables:
+  PYTHONPATH        folders to import from, before the standard library
+  PYTHONHOME        the prefix that holds lib/python3.12/site-packages
+  PYTHONUSERBASE    the same for the user's own packages
+  PYTHONSTARTUP     a file to run before the first prompt
+  PYTHON_HISTORY    the prompt's history file; PYTHON_BASIC_REPL turns editing off
+  PYTHONHASHSEED    a fixed seed for the hashes of str and bytes
+  PYTHONIOENCODING  encoding[:errors] for the standard streams
+  PYTHONBREAKPOINT  the function that breakpoint() calls, or 0 for none
+  NO_COLOR          no colours in tracebacks
+These stand for options:
+  PYTHONINSPECT -i, PYTHONUNBUFFERED -u, PYTHONDONTWRITEBYTECODE -B, PYTHONOPTIMIZE -O, PYTHONSAFEPATH -P,
+  PYTHONNOUSERSITE -s, PYTHONVERBOSE -v, PYTHONWARNINGS -W, and for -X: PYTHONDEVMODE, PYTHONUTF8,
+  PYTHONFAULTHANDLER, PYTHONINTMAXSTRDIGITS, PYTHONPYCACHEPREFIX, PYTHONWARNDEFAULTENCODING, PYTHONNODEBUGRANGES
+";
+
+const EXTRA_OPTIONS: &str = "Options of -X:
+  -X dev                    show all warnings, and enable faulthandler
+  -X faulthandler           print a traceback on a fatal signal
+  -X utf8[=0]               turn UTF-8 mode on or off
+  -X int_max_str_digits=N   limit conversions between int and str; 0 for no limit
+  -X pycache_prefix=PATH    keep .pyc files under one folder
+  -X warn_default_encoding  warn when open() is given no encoding
+  -X no_debug_ranges        keep no columns in newly compiled code
+  -X frozen_modules=off     import os, site and their like through sys.path
 ";
 
 pub enum Action {
@@ -36,7 +62,10 @@ pub enum Action {
         skip_first_line: bool,
     },
     Stdin,
-    Help,
+    /// The texts to print.
+    Help(&'static [&'static str]),
+    /// The app that has been bundled with the binary.
+    App,
     /// Whether to name apython's own version too.
     Version(bool),
     /// The option, and the arguments after it.
@@ -52,10 +81,17 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
         let mut letters = match args.next() {
             None => break (b"", Action::Stdin),
             Some(b"--") => break args.next().map_or((b"", Action::Stdin), script),
-            Some(b"--help" | b"--help-env" | b"--help-xoptions" | b"--help-all") => return Ok((config, Action::Help)),
+            Some(b"--help") => return Ok((config, Action::Help(&[USAGE, HELP]))),
+            Some(b"--help-env") => return Ok((config, Action::Help(&[VARIABLES]))),
+            Some(b"--help-xoptions") => return Ok((config, Action::Help(&[EXTRA_OPTIONS]))),
+            Some(b"--help-all") => {
+                return Ok((config, Action::Help(&[USAGE, HELP, "\n", VARIABLES, "\n", EXTRA_OPTIONS])));
+            }
             Some(b"--version") => return Ok((config, Action::Version(true))),
             Some(
-                tool @ (b"--dis"
+                tool @ (b"--bundle"
+                | b"--licenses"
+                | b"--dis"
                 | b"--lowered"
                 | b"--assemble"
                 | b"--disassemble"
@@ -87,7 +123,7 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
                 b'm' => break 'options (b"-m", Action::Module(value()?)),
                 b'W' => config.warn_options.push(value()?),
                 b'X' => config.x_options.push(value()?),
-                b'h' | b'?' => return Ok((config, Action::Help)),
+                b'h' | b'?' => return Ok((config, Action::Help(&[USAGE, HELP]))),
                 b'V' => versions += 1,
                 b'b' => config.bytes_warning += 1,
                 b'd' => config.debug += 1,
@@ -114,6 +150,22 @@ pub fn parse(mut args: impl Iterator<Item = &'static [u8]>) -> Result<(Config, A
     };
     config.argv = core::iter::once(first).chain(args).collect();
     Ok((config, if versions > 0 { Action::Version(versions > 1) } else { action }))
+}
+
+/// A bundle gives its app every argument and reads no `PYTHON*` variable. The one exception is the command line by
+/// which `multiprocessing` starts its own processes.
+pub fn parse_for_app(args: impl Iterator<Item = &'static [u8]> + Clone) -> (Config, Action) {
+    let starts_child = |text: &[u8]| {
+        let module = text.strip_prefix(b"from multiprocessing.").unwrap_or_default();
+        [&b"spawn import "[..], b"forkserver import ", b"resource_tracker import "]
+            .iter()
+            .any(|it| module.starts_with(it))
+    };
+    let (config, action) = match parse(args.clone().skip(1)) {
+        Ok((config, Action::Command(text))) if starts_child(text) => (config, Action::Command(text)),
+        _ => (Config { argv: args.collect(), check_hash_based_pycs: "default", ..Config::default() }, Action::App),
+    };
+    (Config { isolated: true, ignore_environment: true, no_user_site: true, safe_path: true, ..config }, action)
 }
 
 fn number<T: core::str::FromStr>(text: &[u8]) -> Option<T> {

@@ -7,7 +7,7 @@ use linux_raw_sys::general::AT_FDCWD;
 use crate::modules::import::library;
 use crate::modules::sys::config;
 use crate::object::prelude::*;
-use crate::rt::{env, io, sys};
+use crate::rt::{embedded, env, io, sys};
 
 pub fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {
     if name.starts_with(b"/") {
@@ -65,27 +65,32 @@ pub struct Paths {
     pub base_executable: Vec<u8>,
     pub prefix: Vec<u8>,
     pub library: Vec<u8>,
+    /// Where a bundled app appears to be.
+    pub app: Vec<u8>,
+    pub is_bundle: bool,
     pub in_environment: bool,
 }
 
 fn executable() -> Vec<u8> {
     let name = env::args().next().unwrap_or_default();
+    let started = rustix::param::linux_execfn().to_bytes();
     if name.contains(&b'/') {
-        return normal(name, false);
+        // A parent can pass any name at all.
+        return normal(if name == started || exists(name) { name } else { started }, false);
     }
     let mut candidates =
         env::var("PATH").unwrap_or_default().split(|&byte| byte == b':').map(|folder| join(&absolute(folder), name));
-    candidates
-        .find(|path| !name.is_empty() && exists(path))
-        .unwrap_or_else(|| normal(rustix::param::linux_execfn().to_bytes(), false))
+    candidates.find(|path| !name.is_empty() && exists(path)).unwrap_or_else(|| normal(started, false))
 }
 
 impl Paths {
     pub fn find() -> Paths {
         let executable = executable();
-        let folder = parent(&executable);
-        let settings =
-            [parent(folder), folder].into_iter().find_map(|folder| io::read_file(&join(folder, b"pyvenv.cfg")).ok());
+        let (folder, is_bundle) = (parent(&executable), embedded::app().is_some());
+        let settings = [parent(folder), folder]
+            .into_iter()
+            .filter(|_| !is_bundle)
+            .find_map(|folder| io::read_file(&join(folder, b"pyvenv.cfg")).ok());
         let setting = |key: &[u8]| {
             let mut lines = settings.as_ref()?.split(|&byte| byte == b'\n');
             lines.find_map(|line| {
@@ -103,9 +108,11 @@ impl Paths {
             .unwrap_or_default()
             .to_vec();
         let origin = library::standard().origin;
-        let library = if exists(&join(origin, b"os.py")) { origin.to_vec() } else { join(&real, b"lib") };
+        let library = if !is_bundle && exists(&join(origin, b"os.py")) { origin.to_vec() } else { join(&real, b"lib") };
         let in_environment = settings.is_some();
         Paths {
+            app: join(&real, b"app"),
+            is_bundle,
             base_executable: if in_environment { real } else { executable.clone() },
             executable,
             prefix,
@@ -114,14 +121,20 @@ impl Paths {
         }
     }
 
-    /// Whether `site` would add anything to the path, or might find something to run.
-    pub fn need_site(&self) -> bool {
+    /// Whether `site` would add anything to the path, or might find something to run in these folders.
+    pub fn need_site(&self, folders: &[Vec<u8>]) -> bool {
         let user_base = env::var("PYTHONUSERBASE")
             .map(<[u8]>::to_vec)
             .or_else(|| env::var("HOME").map(|home| join(home, b".local")));
         let mut bases = user_base.iter().filter(|_| !config().no_user_site).chain([&self.prefix]);
-        self.in_environment
-            || config().variable("PYTHONPATH").is_some()
-            || bases.any(|base| exists(&join(base, b"lib/python3.12/site-packages")))
+        let may_customize = |folder: &Vec<u8>| {
+            let names = ["sitecustomize", "usercustomize"].map(|name| join(folder, name.as_bytes()));
+            let is_there =
+                |name: &Vec<u8>| ["", ".py", ".pyc"].iter().any(|end| exists(&[name, end.as_bytes()].concat()));
+            // What is not a folder may be a zip file.
+            !exists(&join(folder, b".")) || names.iter().any(is_there)
+        };
+        let has_packages = |base: &Vec<u8>| exists(&join(base, b"lib/python3.12/site-packages"));
+        !self.is_bundle && (self.in_environment || bases.any(has_packages) || folders.iter().any(may_customize))
     }
 }

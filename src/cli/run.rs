@@ -5,6 +5,7 @@ use super::{complain, paths, tools};
 use crate::bytecode::pyc;
 use crate::compiler::{Mode, Options, Source};
 use crate::modules::execute::compiler_options;
+use crate::modules::import::library;
 use crate::modules::posix::fs_decode;
 use crate::modules::sys::{self, config, hooks};
 use crate::object::prelude::*;
@@ -27,6 +28,7 @@ pub fn run(vm: &Vm, action: Action) -> Outcome {
             search_first(vm, &paths::working_folder().unwrap_or_default()).and_then(|()| run_module(vm, name, true))
         }
         Action::Script { path, skip_first_line } => run_script(vm, path, skip_first_line),
+        Action::App => run_app(vm),
         Action::Tool(tool, args) => tools::run(vm, tool, &args),
         _ if is_interactive() => return conclude(vm, search_first(vm, b"").and_then(|()| prompt(true))),
         _ => search_first(vm, b"").and_then(|()| {
@@ -120,14 +122,24 @@ pub fn load_file(vm: &Vm, name: &Str, contents: &[u8]) -> PyResult<Ref<Code>> {
     code.ok_or_else(|| error!(vm, RuntimeError, "Bad code object in .pyc file"))
 }
 
+fn run_app(vm: &Vm) -> PyResult<i32> {
+    let name = fs_decode(vm, &paths::join(library::Tree::App.root(), b"__main__.py"))?;
+    let code = || library::embedded_code(vm, &name)?.ok_or_else(|| error!(vm, ImportError, "the bundle is damaged"));
+    run_as_main(vm, &name, Some("SourceFileLoader"), code)
+}
+
 fn run_file(vm: &Vm, name: &Str, contents: &[u8], loader: Option<&str>) -> PyResult<i32> {
+    run_as_main(vm, name, loader, || load_file(vm, name, contents))
+}
+
+fn run_as_main(vm: &Vm, name: &Str, loader: Option<&str>, code: impl FnOnce() -> PyResult<Ref<Code>>) -> PyResult<i32> {
     let main = main_module(vm)?;
     main.add(vm, "__file__", name)?;
     main.add(vm, "__cached__", ())?;
     if let Some(Ok(loader)) = loader.map(|loader| vm.import_attribute("_frozen_importlib_external", loader)) {
         main.add(vm, "__loader__", vm.call(&loader, &[name!("__main__").into(), name.into()]))?;
     }
-    vm.run_in_module(&*load_file(vm, name, contents)?, &main).map(|_| 0)
+    vm.run_in_module(&*code()?, &main).map(|_| 0)
 }
 
 fn conclude(vm: &Vm, status: PyResult<i32>) -> Outcome {

@@ -46,8 +46,10 @@ pub fn start(vm: &Vm) -> PyResult<()> {
     ];
     prefixes.iter().chain(&others).try_for_each(|(name, path)| sys.add(vm, name, fs_decode(vm, path)))?;
     let extra = config.variable("PYTHONPATH").into_iter().flat_map(|list| list.split(|&byte| byte == b':'));
-    let search: Vec<Vec<u8>> = extra.map(|entry| paths::normal(entry, false)).chain([paths.library.clone()]).collect();
-    sys.add(vm, "path", decode_all(vm, search.iter().map(Vec::as_slice)))?;
+    let extra: Vec<Vec<u8>> = extra.map(|entry| paths::normal(entry, false)).collect();
+    let search = paths.is_bundle.then_some(&paths.app).into_iter().chain(&extra).chain([&paths.library]);
+    sys.add(vm, "path", decode_all(vm, search.map(Vec::as_slice)))?;
+    import::library::mount(paths.library.clone(), paths.app.clone());
 
     signal::install(vm)?;
     // Other encodings need the `encodings` package, and so the import system.
@@ -71,7 +73,7 @@ pub fn start(vm: &Vm) -> PyResult<()> {
     }
     match config.no_site {
         true => Ok(()),
-        false if paths.need_site() => vm.import("site").map(drop),
+        false if paths.need_site(&extra) => vm.import("site").map(drop),
         false => vm.call_method(&vm.import("_embedded")?, name!("defer_site"), &[]).map(drop),
     }
 }

@@ -1,10 +1,13 @@
-//! apython's own options: the listings, the assembler and the two self-tests.
+//! apython's own options: the listings, the assembler, bundling, the licences and the two self-tests.
 
 use super::{complain, print, run};
+use crate::bytecode::packed::Archive;
 use crate::bytecode::{Constant, marshal, pyc};
 use crate::compiler::{self, Mode, Source};
 use crate::modules::execute::compiler_options;
+use crate::modules::import::library;
 use crate::modules::posix::fs_decode;
+use crate::modules::sys::facts::decode_all;
 use crate::object::prelude::*;
 use crate::types::code::Code;
 use crate::types::marshal::Objects;
@@ -16,6 +19,11 @@ pub fn run(vm: &Vm, tool: &[u8], args: &[&[u8]]) -> PyResult<i32> {
     };
     let compile = |text, mode| vm.compile_source(Source::Bytes(text), &compiler_options(name!("<dis>"), mode));
     let code = match (tool, args) {
+        (b"--licenses", _) => return licenses(vm),
+        (b"--bundle", _) => {
+            let status = vm.call(&vm.import_attribute("_bundle", "main")?, &decode_all(vm, args.iter().copied())?)?;
+            return Ok(vm.to_isize(&status)? as i32);
+        }
         (b"--selftest-compile", _) => return Ok(verdict(compiler::selftest::run())),
         (b"--selftest-value", _) => {
             let (count, failures) = crate::object::selftest(vm);
@@ -45,6 +53,17 @@ pub fn run(vm: &Vm, tool: &[u8], args: &[&[u8]]) -> PyResult<i32> {
         Ok(Constant::Code(unit)) => Ok(print(&compiler::disassemble::disassemble(&unit))),
         _ => raise!(vm, ValueError, "the code holds a constant that cannot be listed"),
     }
+}
+
+fn licenses(vm: &Vm) -> PyResult<i32> {
+    let text = |archive: Archive, path: &[u8]| {
+        let file = archive.find(path).ok_or_else(|| error!(vm, OSError, "this build lacks a licence file"))?;
+        let bytes = Bytes::build(vm, file.size as usize, |room| file.expand(room))?;
+        Ok(String::from_utf8_lossy(bytes.as_bytes()).into_owned())
+    };
+    let [own, others] = [&b"LICENSE"[..], b"NOTICES.txt"].map(|path| text(library::own(), path));
+    let python = text(library::standard(), b"LICENSE.txt")?;
+    Ok(print(&format!("apython\n\n{}\nPython's standard library\n\n{python}\n{}", own?, others?)))
 }
 
 fn marshalled(vm: &Vm, code: &Code) -> PyResult<Vec<u8>> {

@@ -87,7 +87,8 @@ impl Vm {
 /// A line of a file, with its newline.
 pub fn source_line(filename: &[u8], line: i32) -> Option<String> {
     let is_file = !filename.starts_with(b"<") && !filename.starts_with(b"/dev/");
-    let contents = is_file.then(|| crate::rt::io::read_file(filename).ok())??;
+    let read = || crate::rt::io::read_file(filename).or_else(|errno| super::import::mounted::read(errno, filename));
+    let contents = is_file.then(read)?.ok()?;
     let text = compiler::source::decode(&contents, None, &|_, _| Err(String::new())).ok()?;
     compiler::source::normalize_newlines(&text, false)
         .split_inclusive('\n')

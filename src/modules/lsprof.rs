@@ -104,7 +104,8 @@ native_type! {
 
 /// What identifies a built-in function or method, whatever it is bound to.
 fn builtin_key(callable: &Value) -> Option<u64> {
-    let def = callable.exact::<Builtin>().map(|it| it.def).or_else(|| Some(callable.exact::<MethodDescriptor>()?.def))?;
+    let def =
+        callable.exact::<Builtin>().map(|it| it.def).or_else(|| Some(callable.exact::<MethodDescriptor>()?.def))?;
     Some(core::ptr::from_ref(def).addr() as u64)
 }
 
@@ -113,7 +114,9 @@ fn describe_builtin(vm: &Vm, callable: &Value) -> PyResult {
     let name = builtin.def.name;
     match (builtin.receiver.class().lookup(Str::intern_static(name)), builtin.receiver.downcast::<Module>()) {
         (Some(descriptor), _) => vm.repr(&descriptor).into_py(vm),
-        (_, Some(module)) if let Some(module) = module.name() => format!("<built-in method {module}.{name}>").into_py(vm),
+        (_, Some(module)) if let Some(module) = module.name() => {
+            format!("<built-in method {module}.{name}>").into_py(vm)
+        }
         _ => format!("<built-in method {name}>").into_py(vm),
     }
 }

@@ -106,6 +106,7 @@ impl Tokenizer {
                     }
                     if failure.error.kind != crate::compiler::ErrorKind::Syntax {
                         failure.error.at.end_line = -1;
+                        failure.error.text = failure.error.text.map(|text| text.trim_end_matches('\n').into());
                     }
                     return vm.raise_compiler_error(*failure.error, b"<string>");
                 }

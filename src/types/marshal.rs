@@ -127,7 +127,8 @@ impl Source for Objects<'_> {
     }
 
     fn identity(&self, value: &Value) -> Option<usize> {
-        value.header().map(|header| header.address())
+        // Equal floats are one object here.
+        value.header().map(|header| header.address()).or(value.as_immediate_float().map(|_| value.id() as usize))
     }
 
     fn describe<'a>(&self, value: &'a Value) -> PyResult<Item<'a, Value>> {

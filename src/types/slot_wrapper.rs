@@ -159,10 +159,10 @@ impl SlotWrapper {
 
 methods! { impl SlotWrapper as METHODS:
     #[getter]
-    fn __doc__(&self, _vm: &Vm) -> String {
+    fn __doc__(&self, vm: &Vm) -> String {
         match *self.target {
             Target::Init(def) => def.doc.into(),
-            Target::Slot(..) => format!("Carry out the special method {}.", self.base.name),
+            Target::Slot(..) => format!("Implement {}{}.", self.base.name.to_string().trim_matches('_'), self.__text_signature__(vm).replace('$', "").replace(", /", "")),
         }
     }
 

@@ -41,6 +41,16 @@ impl Vm {
         self.frames().nth(depth).map(|frame| frame.function().to_ref())
     }
 
+    /// Whether the call under way has this value as an operand that it holds no reference to.
+    pub fn call_borrows(&self, value: &Value) -> bool {
+        self.frames().next().is_some_and(|frame| {
+            let Some((listing, position)) = frame.program().locate(frame.ip.get().address()) else { return false };
+            let op = &listing.ops[position];
+            let borrows = |index| !op.owns(index) && frame.get(op.operand(index)) == value.word();
+            op.kind == super::Kind::Call && !op.is_range() && (0..op.count()).any(borrows)
+        })
+    }
+
     /// How many Python frames are running.
     pub fn depth(&self) -> u32 {
         self.frame.get().depth.get()

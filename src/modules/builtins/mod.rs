@@ -203,20 +203,9 @@ native_type! {
 impl NextOrDefault {
     /// Calls a method of the iterator behind the awaitable, and turns the end of the iteration into the default.
     fn forward(&self, vm: &Vm, method: &Str, args: &[Value]) -> PyResult {
-        let iterator = match self.awaitable.class().await_slot() {
-            Some(start) => start(&self.awaitable, vm)?,
-            None if self.awaitable.class().static_name() == "generator" => self.awaitable.clone(),
-            None => {
-                return raise!(
-                    vm,
-                    TypeError,
-                    "object {} can't be used in 'await' expression",
-                    self.awaitable.type_name()
-                );
-            }
-        };
-        if !vm.is_iterator(&iterator) {
-            return raise!(vm, TypeError, "__await__() returned non-iterator of type '{}'", iterator.type_name());
+        let mut iterator = crate::vm::awaitable_iterator(vm, &self.awaitable)?;
+        if let Some(wrap) = iterator.class().await_slot().filter(|_| !vm.is_iterator(&iterator)) {
+            iterator = wrap(&iterator, vm)?;
         }
         vm.catch(vm.call_method(&iterator, method, args), &exc::StopAsyncIteration)?
             .ok_or_else(|| vm.raise_new(&exc::StopIteration, core::slice::from_ref(&self.default)))

@@ -64,7 +64,7 @@ struct Frozen {
 
 fn frozen(name: &Str) -> Option<Frozen> {
     let origin = frozen_modules().iter().find(|entry| name == entry.0).map(|&(name, origin)| origin.unwrap_or(name))?;
-    let file = |suffix| library::find((origin.replace('.', "/") + suffix).as_bytes());
+    let file = |suffix| library::Tree::Library.find((origin.replace('.', "/") + suffix).as_bytes());
     let module = file(".py");
     Some(Frozen { origin, code: module.or_else(|| file("/__init__.py"))?.code, is_package: module.is_none() })
 }

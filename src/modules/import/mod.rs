@@ -2,6 +2,7 @@
 
 pub mod imp;
 pub mod library;
+pub mod mounted;
 
 use crate::object::prelude::*;
 use crate::types::code::Code;

@@ -2,6 +2,7 @@
 
 use super::base::{RAW_BASE, StreamData, UNPICKLABLE, describe};
 use super::{DEFAULT_BUFFER_SIZE, Limit, at_most, finally, unsupported};
+use crate::modules::import::mounted;
 use crate::modules::posix::fs_encode;
 use crate::object::prelude::*;
 use crate::rt::sys::{self, Errno, Fd};
@@ -57,6 +58,7 @@ fn open_path(vm: &Vm, file: &Value, flags: u32, opener: Option<&Value>) -> PyRes
     let Some(opener) = opener else {
         return vm
             .uninterrupted(|| sys::openat(AT_FDCWD, &path, flags, 0o666))?
+            .or_else(|errno| mounted::open(errno, path.as_bytes(), flags))
             .map_err(|errno| vm.os_error_on(errno, file, &Value::NONE));
     };
     let fd = vm.call2(opener, file, &flags.into())?;

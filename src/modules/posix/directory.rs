@@ -2,12 +2,16 @@
 
 use super::path::{Path, PathOrFd};
 use super::status::link_flag;
+use crate::modules::import::mounted;
 use crate::object::prelude::*;
 use crate::rt::sys::{self, Fd};
 use crate::types::struct_sequence::field_at;
 use linux_raw_sys::general::{
     AT_FDCWD, DT_DIR, DT_LNK, DT_REG, DT_UNKNOWN, O_CLOEXEC, O_DIRECTORY, O_NONBLOCK, S_IFMT,
 };
+
+/// The descriptor of a folder in the binary, whose records are all there from the start.
+const EMBEDDED: Fd = -1;
 
 /// An open directory, and the records last read from it.
 struct Reader {
@@ -30,11 +34,14 @@ impl Drop for Reader {
 impl Reader {
     fn open(vm: &Vm, path: Option<PathOrFd>) -> PyResult<Reader> {
         let path = path.map_or_else(Path::current_directory, |path| path.0);
-        let fd = path.call(vm, || match path.fd {
+        let open = || match path.fd {
             Some(fd) => sys::duplicate(fd, 0),
             None => sys::openat(AT_FDCWD, &path.name, O_DIRECTORY | O_CLOEXEC | O_NONBLOCK, 0),
-        })?;
-        let mut reader = Reader { fd, path, records: Vec::new(), position: 0 };
+        };
+        let mut records = Vec::new();
+        let list = |errno, name: &[u8]| mounted::list(errno, name).map(|all| records = all).map(|()| EMBEDDED);
+        let fd = path.call_or(vm, open, list)?;
+        let mut reader = Reader { fd, path, records, position: 0 };
         if reader.path.fd.is_some() {
             reader.refill(vm)?;
         }
@@ -52,7 +59,7 @@ impl Reader {
     /// The next entry's name, inode and kind.
     fn next(&mut self, vm: &Vm) -> PyResult<Option<(Vec<u8>, u64, u32)>> {
         loop {
-            if self.position == self.records.len() {
+            if self.position == self.records.len() && self.fd != EMBEDDED {
                 self.refill(vm)?;
             }
             // A record has an inode, an offset, its own length, a kind, and a name that ends in zero.
@@ -179,7 +186,7 @@ methods! { impl DirEntry as METHODS:
         let cached = &self.statuses[usize::from(follows)];
         if !cached.is_set() {
             let path = Path { name: super::fs_encode(vm, &self.path)?, object: self.path.clone(), fd: None };
-            let status = path.call(vm, || sys::filled(|status| sys::fstatat(self.directory, &path.name, status, link_flag(Some(follows)))));
+            let status = path.call_or(vm, || sys::filled(|status| sys::fstatat(self.directory, &path.name, status, link_flag(Some(follows)))), mounted::status);
             cached.set(Some(status.into_py(vm)?));
         }
         Ok(cached.get().into())

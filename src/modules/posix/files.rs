@@ -4,6 +4,7 @@ use super::descriptors::HasDescriptor;
 use super::identity::Id;
 use super::path::{Descriptor, Path, PathOrFd, fs_decode, start};
 use super::status::link_flag;
+use crate::modules::import::mounted;
 use crate::object::prelude::*;
 use crate::rt::clock::SECOND;
 use crate::rt::sys;
@@ -42,7 +43,8 @@ functions! { pub FUNCTIONS:
     /// Open a file, and return its descriptor.
     #[signature = "($module, /, path, flags, mode=511, *, dir_fd=None)"]
     fn open(vm: &Vm, path: Path, flags: i32, mode: Option<i32>, directory: Option<Descriptor>) -> PyResult<i32> {
-        path.call(vm, || sys::openat(start(directory), &path.name, flags as u32 | O_CLOEXEC, mode.unwrap_or(0o777) as u32))
+        let open = || sys::openat(start(directory), &path.name, flags as u32 | O_CLOEXEC, mode.unwrap_or(0o777) as u32);
+        path.call_or(vm, open, |errno, name| mounted::open(errno, name, flags as u32))
     }
 
     /// Return the working directory.

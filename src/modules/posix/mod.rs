@@ -11,7 +11,7 @@ mod spawn;
 mod status;
 
 pub use descriptors::{HasDescriptor, pieces_of, writable_pieces_of};
-pub use path::{fs_decode, fs_encode, fspath};
+pub use path::{fs_decode, fs_encode, fspath, normalize};
 pub use process::{Usage, environment, fork_with_hooks, inherited_environment, string_list};
 pub use spawn::{reset_handlers, start_child};
 

@@ -86,6 +86,18 @@ impl Path {
         vm.uninterrupted(call)?.map_err(|errno| vm.os_error_on(errno, &self.object, second))
     }
 
+    /// `call`, for a call that may also be about an embedded file. `otherwise` takes over from its error.
+    #[inline]
+    pub fn call_or<T>(
+        &self,
+        vm: &Vm,
+        call: impl FnMut() -> sys::Result<T>,
+        otherwise: impl FnOnce(sys::Errno, &[u8]) -> sys::Result<T>,
+    ) -> PyResult<T> {
+        let result = vm.uninterrupted(call)?.or_else(|errno| otherwise(errno, self.name.as_bytes()));
+        result.map_err(|errno| vm.os_error_on(errno, &self.object, &Value::NONE))
+    }
+
     /// A name from the system, as bytes if this one was.
     pub fn like(&self, vm: &Vm, name: &[u8]) -> PyResult {
         if self.object.downcast::<Bytes>().is_some() { name.into_py(vm) } else { fs_decode(vm, name).into_py(vm) }
@@ -144,7 +156,7 @@ impl FromValue<'_> for Descriptor {
     }
 }
 
-fn normalize(path: &[u8]) -> Vec<u8> {
+pub fn normalize(path: &[u8]) -> Vec<u8> {
     let root = match path {
         [b'/', b'/', b'/', ..] => 1,
         _ => path.iter().take_while(|&&byte| byte == b'/').count(),

@@ -1,6 +1,7 @@
 //! What the kernel knows about files and file systems.
 
 use super::path::{Descriptor, Path, PathOrFd, start};
+use crate::modules::import::mounted;
 use crate::object::prelude::*;
 use crate::rt::sys;
 use crate::types::struct_sequence::StructSequence;
@@ -78,10 +79,10 @@ functions! { pub FUNCTIONS:
     fn stat(vm: &Vm, path: PathOrFd, directory: Option<Descriptor>, follows: Option<bool>) -> PyResult<kernel::stat> {
         let PathOrFd(path) = path;
         path.check_options(vm, "stat", directory, follows)?;
-        path.call(vm, || sys::filled(|status| match path.fd {
+        path.call_or(vm, || sys::filled(|status| match path.fd {
             Some(fd) => sys::fstat(fd, status),
             None => sys::fstatat(start(directory), &path.name, status, link_flag(follows)),
-        }))
+        }), mounted::status)
     }
 
     /// Return the status of a file, without following a symbolic link.
@@ -115,10 +116,11 @@ functions! { pub FUNCTIONS:
     /// Return whether this process may use a file in the given ways.
     #[signature = "($module, /, path, mode, *, dir_fd=None, effective_ids=False, follow_symlinks=True)"]
     fn access(vm: &Vm, path: Path, mode: i32, directory: Option<Descriptor>, effective: Option<bool>, follows: Option<bool>) -> bool {
-        vm.blocking(|| match link_flag(follows) | if effective == Some(true) { AT_EACCESS } else { 0 } {
-            0 => sys::faccessat(start(directory), &path.name, mode).is_ok(),
-            flags => sys::faccessat2(start(directory), &path.name, mode, flags).is_ok(),
-        })
+        let result = vm.blocking(|| match link_flag(follows) | if effective == Some(true) { AT_EACCESS } else { 0 } {
+            0 => sys::faccessat(start(directory), &path.name, mode),
+            flags => sys::faccessat2(start(directory), &path.name, mode, flags),
+        });
+        result.err().is_none_or(|errno| mounted::access(errno, path.name.as_bytes(), mode))
     }
 
     /// Return the major part of a device number.

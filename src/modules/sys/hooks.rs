@@ -31,6 +31,10 @@ impl Vm {
     pub fn write_unraisable(&self, message: Option<&str>, object: Option<&Value>) {
         let describe = |message: Option<&str>, object: Option<&Value>| {
             let exception = self.take_exception();
+            if let Some(frame) = self.frame_object(0)?.filter(|_| exception.traceback.get().is_none()) {
+                let offset = frame.last_instruction();
+                exception.traceback.set(Traceback::new(self, None, frame, offset)?.into());
+            }
             let fields = [
                 exception.class().into(),
                 exception.to_value(),

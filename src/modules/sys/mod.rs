@@ -89,8 +89,10 @@ functions! { FUNCTIONS:
 
     /// Return the number of references to an object.
     #[signature = "($module, object, /)"]
-    fn getrefcount(_vm: &Vm, object: &Value) -> u64 {
-        object.header().map_or(u32::MAX.into(), |header| header.count().min(u32::MAX.into()))
+    fn getrefcount(vm: &Vm, object: &Value) -> u64 {
+        // Programs expect the argument to count, and a call passes a variable or a constant without counting it.
+        let lent = u64::from(vm.call_borrows(object));
+        object.header().map_or(u32::MAX.into(), |header| (header.count() + lent).min(u32::MAX.into()))
     }
 
     /// Return the size of an object in bytes.

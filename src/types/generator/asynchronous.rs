@@ -112,7 +112,7 @@ impl Step {
     /// Claims the generator, and says whether this is the first use.
     fn begin(&self, vm: &Vm) -> PyResult<bool> {
         let (methods, prefix) = match *self.request {
-            Request::Send => ("__anext__()/asend()", ""),
+            Request::Send => ("__anext__()/asend()", "anext(): "),
             Request::Throw => ("aclose()/athrow()", "athrow(): "),
             Request::Close => ("aclose()/athrow()", "aclose(): "),
         };

@@ -19,8 +19,12 @@ native_type! {
     pub static COROUTINE: Generator = "coroutine" {
         flags: WEAKREF,
         members: [
-            Generator::METHODS,
-            Generator::NAMES,
+            &documented(Generator::METHODS, [
+                "Send a value into coroutine execution, and return what it yields next.",
+                "Raise an exception in coroutine execution, and return what it yields next.",
+                "Raise GeneratorExit inside coroutine execution, so that it ends.",
+            ]),
+            &documented(Generator::NAMES, ["The name of the coroutine.", "", "The qualified name of the coroutine.", ""]),
             Generator::ORIGIN,
             &renamed(["cr_code", "cr_frame", "cr_running", "cr_suspended", "cr_await"]),
         ],
@@ -44,6 +48,16 @@ pub(super) const fn renamed(names: [&'static str; 5]) -> [NativeDef; 5] {
         state[3].name(names[3]),
         state[4].name(names[4]),
     ]
+}
+
+const fn documented<const N: usize>(members: &[NativeDef], docs: [&'static str; N]) -> [NativeDef; N] {
+    let (mut copies, mut index) = ([members[0]; N], 0);
+    while index < N {
+        copies[index] = members[index];
+        copies[index].doc = docs[index];
+        index += 1;
+    }
+    copies
 }
 
 impl Generator {
@@ -83,6 +97,7 @@ methods! { impl Generator as METHODS:
 }
 
 methods! { impl Generator as NAMES:
+    /// The name of the generator.
     #[getter]
     fn __name__(&self, _vm: &Vm) -> Ref<Str> {
         self.name.get()
@@ -93,6 +108,7 @@ methods! { impl Generator as NAMES:
         required(vm, value, "__name__").map(|name| self.name.set(name))
     }
 
+    /// The qualified name of the generator.
     #[getter]
     fn __qualname__(&self, _vm: &Vm) -> Ref<Str> {
         self.qualname.get()

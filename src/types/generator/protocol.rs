@@ -163,7 +163,7 @@ impl Generator {
     pub fn close(&self, vm: &Vm) -> PyResult<()> {
         let delegate = self.delegate();
         if matches!(self.state(), GeneratorState::Created | GeneratorState::Finished)
-            || delegate.is_none() && self.is_unguarded()
+            || delegate.is_none() && self.is_unguarded() && !vm.is_tracing()
         {
             self.abandon(vm);
             return Ok(());

@@ -6,8 +6,8 @@ use crate::rt::poll;
 use crate::types::dict::DictData;
 use crate::types::function::Function;
 use crate::types::method::BoundMethod;
-use crate::vm::frame::{Exit, Fp};
 use crate::vm::entry;
+use crate::vm::frame::{Exit, Fp};
 
 enum Call {
     Finished(Value),

@@ -100,7 +100,9 @@ pub fn lower(vm: &Vm, code: &Code, body: &CodeBody, style: Style) -> PyResult<Lo
         let mut lowering = Lowering::new(code, body, style, distrusted);
         if let Err(problem) = lowering.run() {
             let (name, offset) = (&*code.name, 2 * lowering.offset);
-            return raise!(vm, SystemError, "bad bytecode in {name} at offset {offset}: {problem}");
+            let opcode = body.code.as_bytes().get(offset as usize).filter(|_| problem == "unknown opcode");
+            let detail = opcode.map_or(String::new(), |opcode| format!(" {opcode}"));
+            return raise!(vm, SystemError, "bad bytecode in {name} at offset {offset}: {problem}{detail}");
         }
         if lowering.relied_on & lowering.doubtful & !distrusted == 0 {
             return Ok(lowering.finish());
@@ -220,6 +222,7 @@ impl<'a> Lowering<'a> {
                     self.mark_boundary(start);
                 }
             }
+            self.offset = start;
             let mut instruction = self.decode(start)?;
             self.offset = instruction.offset;
             let before = (self.ops.len(), self.open_outputs.clone());

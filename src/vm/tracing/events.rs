@@ -157,7 +157,10 @@ fn report_effect(cx: Cx, frame: &FrameObject, opcode: Opcode) -> PyResult<()> {
             begin_call(vm, frame, peek((arg & 1) + 2), peek((arg & 1) + 1).and_then(first))
         }
         Opcode::Reraise => report(vm, cx.fp, Event::Reraise, cx.fp.offset(), &[peek(1).into()]),
-        Opcode::RaiseVarargs if arg == 0 && let Some(exception) = vm.handled_exception() => {
+        Opcode::RaiseVarargs
+            if arg == 0
+                && let Some(exception) = vm.handled_exception() =>
+        {
             report(vm, cx.fp, Event::Reraise, cx.fp.offset(), &[exception.into()])
         }
         _ => Ok(()),

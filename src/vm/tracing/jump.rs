@@ -89,7 +89,9 @@ impl FrameObject {
         let is_yield = place.kind == Kind::Trace && place.mode() == Opcode::YieldValue as u8;
         match self.events.current.get().and_then(Str::as_str) {
             None => return refuse("f_lineno can only be set by a trace function"),
-            Some("call") if self.events.previous.get().is_none_or(|(at, _)| super::events::is_first_resume(program, at)) => {
+            Some("call")
+                if self.events.previous.get().is_none_or(|(at, _)| super::events::is_first_resume(program, at)) =>
+            {
                 return refuse("can't jump from the 'call' trace event of a new frame");
             }
             Some("line" | "call") if place.kind == Kind::Trace => {}

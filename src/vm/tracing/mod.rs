@@ -154,7 +154,13 @@ impl Traced {
             starts.filter_map(|(position, at)| Some((at.as_ref()?.offset, position as u32))).collect();
         positions.sort_unstable();
         let (listing, boundaries) = (traced.listing, traced.boundaries);
-        let traced = Traced { listing, general_boundaries: general.boundaries, boundaries, positions, watch: Default::default() };
+        let traced = Traced {
+            listing,
+            general_boundaries: general.boundaries,
+            boundaries,
+            positions,
+            watch: Default::default(),
+        };
         Ok(program.traced.get_or_init(|| Box::new(traced)))
     }
 
@@ -209,4 +215,3 @@ handler! {
         cpu.at(diversion(cpu.ip, cpu.fp, cpu.vm)).decline()
     }
 }
-

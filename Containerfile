@@ -1,0 +1,4 @@
+# Run scripts/release.sh first. Then: podman build -t apython -f Containerfile target/dist
+FROM scratch
+COPY apython LICENSES.txt /
+ENTRYPOINT ["/apython"]
