@@ -31,6 +31,8 @@ def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
 
 
 def _collect(app: str, output: str) -> dict[str, bytes]:
+    if os.path.isdir(output):
+        raise ValueError(f"{output} is a folder")
     if not os.path.isdir(app):
         main, files = app, {"__main__.py": _read(app)}
     else:

@@ -127,8 +127,7 @@ impl Source for Objects<'_> {
     }
 
     fn identity(&self, value: &Value) -> Option<usize> {
-        // Equal floats are one object here.
-        value.header().map(|header| header.address()).or(value.as_immediate_float().map(|_| value.id() as usize))
+        value.header().map(|header| header.address())
     }
 
     fn describe<'a>(&self, value: &'a Value) -> PyResult<Item<'a, Value>> {

@@ -75,6 +75,9 @@ fn report_call(vm: &Vm, frame: &FrameObject, event: Event, offset: u32, call: &[
 }
 
 fn begin_call(vm: &Vm, frame: &FrameObject, callable: Option<Value>, first: Option<Value>) -> PyResult<()> {
+    if vm.profiler().is_none() && !monitoring::is_wanted(frame.frame().program(), Event::Call) {
+        return Ok(());
+    }
     let call = [callable.into(), first.unwrap_or_else(|| monitoring::missing(vm))];
     report_call(vm, frame, Event::Call, frame.frame().offset(), &call)?;
     if call[0].exact::<BoundMethod>().map_or(&call[0], |method| &method.function).exact::<Function>().is_none() {
@@ -104,7 +107,9 @@ pub(super) fn is_first_resume(program: &Program, offset: u32) -> bool {
 /// Reports what the previous bytecode has done, now that it is known where that led.
 fn finish_previous(vm: &Vm, frame: &FrameObject, (before, previous): (u32, Opcode), offset: u32) -> PyResult<()> {
     let event = match previous {
-        Opcode::Call | Opcode::CallFunctionEx => return end_call(vm, frame, Event::NativeReturn, before),
+        Opcode::Call | Opcode::CallFunctionEx | Opcode::LoadSuperAttr => {
+            return end_call(vm, frame, Event::NativeReturn, before);
+        }
         Opcode::JumpForward | Opcode::JumpBackward => Event::Jump,
         Opcode::ForIter
         | Opcode::PopJumpIfTrue
@@ -156,6 +161,7 @@ fn report_effect(cx: Cx, frame: &FrameObject, opcode: Opcode) -> PyResult<()> {
             let first = |all: Value| all.downcast::<Tuple>()?.items().first().cloned();
             begin_call(vm, frame, peek((arg & 1) + 2), peek((arg & 1) + 1).and_then(first))
         }
+        Opcode::LoadSuperAttr => begin_call(vm, frame, peek(3), peek(2).filter(|_| arg & 2 != 0)),
         Opcode::Reraise => report(vm, cx.fp, Event::Reraise, cx.fp.offset(), &[peek(1).into()]),
         Opcode::RaiseVarargs
             if arg == 0

@@ -125,6 +125,12 @@ pub fn restart_events() {
     RESTARTS.update(|count| count + 1);
 }
 
+/// Whether any tool wants an event from this code.
+pub(super) fn is_wanted(program: &Program, event: Event) -> bool {
+    let local = program.traced.get().into_iter().flat_map(|traced| &traced.watch.events);
+    is_on() && ALL.iter().map(|tool| &tool.events).chain(local).any(|events| events.get() & event.bit() != 0)
+}
+
 /// Tells each tool that wants it of an event at the frame's bytecode `offset`. `details` follow the code and the
 /// offset as arguments, except that a line takes the offset's place.
 pub(super) fn report(vm: &Vm, frame: Fp, event: Event, offset: u32, details: &[Value]) -> PyResult<()> {
