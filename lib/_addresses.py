@@ -4,7 +4,7 @@ Addresses are real, but one can be followed only into a live buffer or object wh
 pointer therefore raises ValueError, and cannot crash the interpreter.
 """
 
-from _bisect import bisect_left, bisect_right, insort
+from _bisect import bisect_left, bisect_right, insort_right
 from _native import buffer_address
 from _weakref import ref
 
@@ -22,7 +22,7 @@ def expose(memory: memoryview) -> int:
     key = (buffer_address(memory), id(memory))
     place = bisect_left(_regions, key)
     if place == len(_regions) or _regions[place][:2] != key:
-        insort(_regions, (*key, ref(memory, lambda _: _regions.pop(bisect_left(_regions, key)))))
+        insort_right(_regions, (*key, ref(memory, lambda _: _regions.pop(bisect_left(_regions, key)))))
     return key[0]
 
 

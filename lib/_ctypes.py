@@ -71,7 +71,11 @@ def _write(kind: "Any", owner: "Any", target: memoryview, value: "Any") -> None:
     elif isinstance(value, kind):
         target[:], kept = value._b_view_[: layout.size], value._b_kept_ or None
     elif isinstance(value, tuple):
-        return _write(kind, owner, target, kind(*value))
+        try:
+            value = kind(*value)
+        except Exception as error:
+            raise RuntimeError(f"({kind.__name__}) {type(error).__name__}: {error}") from None
+        return _write(kind, owner, target, value)
     elif issubclass(kind, _Pointer) and (value is None or isinstance(value, Array) and value._type_ is kind._type_):
         scalars.store("P", target, "little", value if value is None else addressof(value))
         kept = value
@@ -129,7 +133,7 @@ class _DataType(type):
 
     def from_param(cls: "Any", value: "Any", /) -> "Any":
         """Convert an argument of a function."""
-        code = getattr(cls._b_layout_, "code", "")
+        code = _layout(cls).code
         if code == "O":
             return cls(value)
         if isinstance(value, cls):
@@ -137,6 +141,8 @@ class _DataType(type):
         if code in ("z", "Z", "P") or issubclass(cls, _Pointer):
             if issubclass(cls, _Pointer) and isinstance(value, cls._type_):
                 return byref(value)
+            if isinstance(value, CArgObject) and not code and not isinstance(value._obj, cls._type_):
+                raise TypeError(f"expected {cls.__name__} instance instead of pointer to {type(value._obj).__name__}")
             if value is None or isinstance(value, CArgObject | Array | _Pointer | CFuncPtr):
                 return value
             if code == "P" and isinstance(value, _SimpleCData) and value._type_ in "zZ":
@@ -151,6 +157,8 @@ class _DataType(type):
         try:
             return cls(value)
         except TypeError:
+            if code not in "zZP":
+                raise
             wanted = f"{cls.__module__}.{cls.__name__}"
             raise TypeError(f"{type(value).__name__!r} object cannot be interpreted as {wanted}") from None
 
@@ -201,6 +209,10 @@ class _CData:
         return self
 
 
+def _refuse_deletion(*_: object) -> None:
+    raise TypeError("can't delete attribute")
+
+
 def _unpickle(kind: "Any", state: "Any") -> "Any":
     self = kind.__new__(kind)
     self.__setstate__(*state)
@@ -243,6 +255,10 @@ class _SimpleCData(_CData, metaclass=PyCSimpleType):
         layout = self._b_layout_
         if (kept := scalars.store(layout.code, self._b_view_[: layout.size], layout.order, value)) is not None:
             self._b_kept_[buffer_address(self._b_view_)] = kept
+
+    @value.deleter
+    def value(self) -> None:
+        _refuse_deletion(self)
 
     def __bool__(self) -> bool:
         return any(self._b_view_)
@@ -294,7 +310,7 @@ class PyCArrayType(_DataType):
         cls._b_layout_ = _Layout(item.size * cls._length_, item.alignment)
         cls._b_layout_.has_pointers = item.has_pointers
         if item.code in ("c", "u"):
-            cls.value = property(_text, _set_text)
+            cls.value = property(_text, _set_text, _refuse_deletion)
         if item.code == "c":
             cls.raw = property(lambda self: bytes(self._b_view_), _set_raw)
 
@@ -367,10 +383,9 @@ class CField:
             return _write(self._kind, owner, target, value)
         if isinstance(value, bytes | str) and len(value) > (room := self._kind._length_):
             raise ValueError(f"{'bytes' if isinstance(value, bytes) else 'string'} too long ({len(value)}, maximum length {room})")
-        _set_text(_place(self._kind, target, 0), value)
+        _set_text(_place(self._kind, target, 0), value.partition(b"\0")[0] if isinstance(value, bytes) else value)
 
-    def __delete__(self, owner: "Any") -> None:
-        raise TypeError("can't delete attribute")
+    __delete__ = _refuse_deletion
 
     def __repr__(self) -> str:
         extent = f":{self._shift}, bits={self._width}" if self._width else f", size={self.size}"
@@ -567,6 +582,8 @@ class CFuncPtr(_CData, metaclass=PyCFuncPtrType):
 
     def __init__(self, target: "Any" = 0, parameter_flags: "Any" = None, /) -> None:
         self.argtypes, self.restype = getattr(self, "_argtypes_", ()), getattr(self, "_restype_", None)
+        if callable(target) and self.restype is not None and not isinstance(self.restype, PyCSimpleType):
+            raise TypeError("invalid result type for callback function")
         if isinstance(target, tuple):
             raise AttributeError(f"undefined symbol: {target[0]}")
         if isinstance(target, int):

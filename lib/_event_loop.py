@@ -60,6 +60,18 @@ class SocketTransport(_Transport):
         super().set_protocol(protocol)
         self._has_own_buffer = isinstance(protocol, asyncio.BufferedProtocol)
 
+    def write(self, data: "Any") -> None:
+        if type(data) is not bytes or self._buffer or self._conn_lost or self._eof or self._empty_waiter or not data:
+            return super().write(data)
+        try:
+            sent = self._port.send(self._sock_fd, data)
+        except OSError as error:
+            return self._fatal_error(error, "Fatal write error on socket transport")
+        if sent < len(data):
+            self._loop._add_writer(self._sock_fd, self._write_ready)
+            self._buffer.append(memoryview(data)[sent:])
+            self._maybe_pause_protocol()
+
     def _read_ready(self) -> None:
         if self._conn_lost:
             return

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _FATAL = (_signal.SIGSEGV, _signal.SIGFPE, _signal.SIGABRT, _signal.SIGBUS, _signal.SIGILL)
 _MOST_FRAMES = 100
+_LONGEST_NAME = 500
+_sigsegv, _sigabrt, _sigfpe = _fault_report.sigsegv, posix.abort, _fault_report.sigfpe
 
 # Files are kept so that their descriptors stay open.
 _fatal_file: object = None
@@ -36,10 +38,15 @@ def _resolve(file: "Any") -> "tuple[object, int]":
     return file, fd
 
 
+def _clipped(name: str) -> str:
+    return name[:_LONGEST_NAME] + "..." * (len(name) > _LONGEST_NAME)
+
+
 def _stack(frame: "FrameType | None") -> str:
     lines: list[str] = []
     while frame and len(lines) < _MOST_FRAMES:
-        lines.append(f'  File "{frame.f_code.co_filename}", line {frame.f_lineno} in {frame.f_code.co_name}\n')
+        code = frame.f_code
+        lines.append(f'  File "{_clipped(code.co_filename)}", line {frame.f_lineno} in {_clipped(code.co_name)}\n')
         frame = frame.f_back
     return "".join(lines) + "  ...\n" * bool(frame) or "  <no Python frame>\n"
 
@@ -146,18 +153,3 @@ def unregister(signum: int) -> bool:
     if entry := _previous_handlers.pop(signum, None):
         _signal.signal(signum, entry[0])
     return entry is not None
-
-
-def _sigsegv(release_gil: bool = False) -> None:
-    """End the process by SIGSEGV, to try out a crash handler."""
-    _signal.raise_signal(_signal.SIGSEGV)
-
-
-def _sigabrt() -> None:
-    """End the process by SIGABRT."""
-    posix.abort()
-
-
-def _sigfpe() -> None:
-    """End the process by SIGFPE."""
-    _signal.raise_signal(_signal.SIGFPE)

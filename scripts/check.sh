@@ -14,8 +14,8 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 build_with_feature() {
-    cargo build --features "$1" --target-dir target/checking
-    cp --remove-destination target/checking/debug/apython "target/checking/apython-$1"
+    cargo build --features "$1" --target-dir target
+    cp --remove-destination target/debug/apython "target/apython-$1"
 }
 
 target=${1:-suite}
@@ -33,12 +33,12 @@ assembler)
     ;;
 int-stress)
     build_with_feature int-stress
-    "$PYTHON" scripts/run_tests.py target/checking/apython-int-stress "$@"
+    "$PYTHON" scripts/run_tests.py target/apython-int-stress "$@"
     ;;
 valgrind)
     have valgrind || install_package valgrind
     build_with_feature valgrind
-    "$PYTHON" scripts/run_tests.py --valgrind target/checking/apython-valgrind "$@"
+    "$PYTHON" scripts/run_tests.py --valgrind target/apython-valgrind "$@"
     ;;
 cpython | stdlib)
     scripts/build.sh

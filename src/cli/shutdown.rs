@@ -19,6 +19,7 @@ pub fn finish(vm: &Vm, outcome: Outcome) -> i32 {
     FINALIZING.set(true);
     rt::thread::stop_others();
     if has_finalizers(vm) {
+        crate::modules::signal::uninstall();
         release_modules(vm);
         flushed = flushed && flush(vm);
     }

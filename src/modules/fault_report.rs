@@ -4,6 +4,7 @@ use crate::object::prelude::*;
 use crate::rt::io::Writer;
 use crate::rt::{fatal, thread};
 use core::fmt::Write;
+use linux_raw_sys::general::{SIGFPE, SIGSEGV};
 
 pub static DEF: ModuleDef = ModuleDef {
     name: "_fault_report",
@@ -34,5 +35,17 @@ functions! { FUNCTIONS:
     fn set_target(_vm: &Vm, fd: i32, names_thread: bool) {
         TARGET.set((fd, names_thread));
         fatal::set_last_words((fd >= 0).then_some(report));
+    }
+
+    /// End the process by SIGSEGV, to try out a crash handler.
+    #[signature = "($module, release_gil=False, /)"]
+    fn sigsegv(vm: &Vm, _releases_lock: Option<bool>) -> PyResult<()> {
+        super::signal::raise_signal(vm, SIGSEGV as i32)
+    }
+
+    /// End the process by SIGFPE.
+    #[signature = "($module, /)"]
+    fn sigfpe(vm: &Vm) -> PyResult<()> {
+        super::signal::raise_signal(vm, SIGFPE as i32)
     }
 }

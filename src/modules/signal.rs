@@ -73,6 +73,14 @@ pub fn install(vm: &Vm) -> PyResult<()> {
     Ok(())
 }
 
+/// Gives signals their default actions again, since no handler may run while modules are torn down.
+pub fn uninstall() {
+    for (number, handler) in (0..).zip(HANDLERS.iter()).filter(|(_, handler)| handler.is_set()) {
+        _ = signal::set_action(number, &Action::DEFAULT);
+        handler.set(None);
+    }
+}
+
 pub fn description(number: u32) -> Option<&'static str> {
     SIGNALS.get(number.wrapping_sub(1) as usize).map(|signal| signal.1)
 }
@@ -85,7 +93,7 @@ pub fn handled() -> u64 {
 /// Acts as if a signal had arrived, if it has a Python handler.
 pub fn simulate(vm: &Vm, number: i32) -> PyResult<()> {
     let number = check_number(vm, number)?;
-    if HANDLERS[number as usize].is_set() {
+    if HANDLERS[number as usize].is_set() || thread::is_ending() {
         signal::trip(number);
     }
     Ok(())
@@ -237,7 +245,7 @@ functions! { FUNCTIONS:
 
     /// Send a signal to this thread.
     #[signature = "($module, signalnum, /)"]
-    fn raise_signal(vm: &Vm, number: i32) -> PyResult<()> {
+    pub fn raise_signal(vm: &Vm, number: i32) -> PyResult<()> {
         vm.checked(signal::raise(number as u32)).and_then(|()| vm.check_signals())
     }
 

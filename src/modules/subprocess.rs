@@ -74,23 +74,32 @@ impl Child {
     }
 
     /// Returns only on failure: the error, if it is the kernel's, and how far the child got.
-    fn execute(&self, hook: impl FnOnce() -> bool) -> Result<(), (Option<Errno>, &'static str)> {
+    /// The hook may give a new environment.
+    fn execute(
+        &self,
+        hook: impl FnOnce() -> PyResult<Option<StringList>>,
+    ) -> Result<(), (Option<Errno>, &'static str)> {
         self.redirect().map_err(|errno| (Some(errno), "noexec"))?;
         self.directory.as_deref().map_or(Ok(()), sys::chdir).map_err(|errno| (Some(errno), "noexec:chdir"))?;
         self.configure().map_err(|errno| (Some(errno), "noexec"))?;
-        if !hook() {
-            return Err((None, "Exception occurred in preexec_fn."));
-        }
+        let environment = hook().map_err(|_| (None, "Exception occurred in preexec_fn."))?;
         if self.closes_others {
             self.kept.iter().chain(&[Fd::MAX]).fold(3, |low, &kept| {
                 sys::close_between(low, kept);
                 low.max(kept.saturating_add(1))
             });
         }
-        Err((Some(sys::execute_first(&self.programs, &self.arguments, &self.environment)), ""))
+        Err((
+            Some(sys::execute_first(
+                &self.programs,
+                &self.arguments,
+                environment.as_ref().unwrap_or(&self.environment),
+            )),
+            "",
+        ))
     }
 
-    fn run(&self, hook: impl FnOnce() -> bool) -> i32 {
+    fn run(&self, hook: impl FnOnce() -> PyResult<Option<StringList>>) -> i32 {
         _ = match self.execute(hook) {
             Err((Some(errno), stage)) => write!(Writer::new(self.report), "OSError:{:x}:{stage}", errno.into_raw()),
             Err((None, message)) => write!(Writer::new(self.report), "SubprocessError:0:{message}"),
@@ -129,13 +138,16 @@ functions! { FUNCTIONS:
             report, kept, closes_others, restores_signals, new_session, process_group, mask,
         };
         if hook.is_none() && may_share_memory {
-            return vm.checked(posix::start_child(&|| child.run(|| true)));
+            return vm.checked(posix::start_child(&|| child.run(|| Ok(None))));
         }
         if !hook.is_none() && crate::rt::thread::is_ending() {
             return raise!(vm, RuntimeError, "preexec_fn not supported at interpreter shutdown");
         }
         match if hook.is_none() { vm.checked(sys::fork())? } else { posix::fork_with_hooks(vm)? } {
-            0 => crate::rt::exit(child.run(|| hook.is_none() || vm.call(hook, &[]).is_ok())),
+            0 => crate::rt::exit(child.run(|| {
+                hook.non_none().map(|hook| vm.call(hook, &[])).transpose()?;
+                environment.is_none().then(|| posix::inherited_environment(vm)).transpose()
+            })),
             process => Ok(process),
         }
     }

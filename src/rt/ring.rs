@@ -1,7 +1,8 @@
 //! An io_uring: a queue of requests and a queue of completions, shared with the kernel.
 //!
 //! The only memory that requests name is the ring's own pool of receive buffers, so nothing that the kernel holds can be
-//! freed under it.
+//! freed under it. The kernel works on requests only during `enter`, which only the thread that made the ring may call.
+//! A ring that has been reaped can therefore be dropped without losing a byte.
 
 use super::mapping::{Mapping, PAGE_SIZE};
 use super::sys::{self, Errno, Fd, Result, syscall};
@@ -33,6 +34,14 @@ struct Request {
     unused: [u64; 3],
 }
 
+pub struct Completion<'a> {
+    pub tag: u64,
+    pub result: Result<usize>,
+    /// What a receive has received.
+    pub bytes: &'a [u8],
+    pub is_last: bool,
+}
+
 pub struct Ring {
     fd: Fd,
     layout: io_uring_params,
@@ -43,14 +52,14 @@ pub struct Ring {
 }
 
 impl Ring {
-    /// Fails where io_uring is missing, refused, or older than Linux 5.19.
+    /// Fails where io_uring is missing, refused, or older than Linux 6.1.
     pub fn new() -> Result<Ring> {
         const ACCESS: u32 = PROT_READ | PROT_WRITE;
         let pool = Mapping::new(PAGE_SIZE + BUFFERS * BUFFER_SIZE, ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)?;
         // SAFETY: the structure holds only integers.
         let mut layout: io_uring_params = unsafe { core::mem::zeroed() };
-        layout.flags =
-            IORING_SETUP_CQSIZE | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_COOP_TASKRUN | IORING_SETUP_TASKRUN_FLAG;
+        layout.flags = IORING_SETUP_CQSIZE | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_TASKRUN_FLAG;
+        layout.flags |= IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
         layout.cq_entries = COMPLETIONS;
         // SAFETY: the kernel fills in the layout.
         let fd = unsafe { syscall!(io_uring_setup, REQUESTS, &mut layout) }? as Fd;
@@ -110,10 +119,10 @@ impl Ring {
         self.push(Request { operation: io_uring_op::IORING_OP_POLL_ADD as u8, fd, events, tag, ..Request::default() })
     }
 
-    /// Asks for a socket's next bytes. A buffer is taken from the pool only when they come.
+    /// Asks for a socket's bytes until it is cancelled. A buffer is taken from the pool only when they come.
     pub fn receive(&self, fd: Fd, tag: u64) -> Result<()> {
         let flags = 1 << io_uring_sqe_flags_bit::IOSQE_BUFFER_SELECT_BIT as u8;
-        let priority = IORING_RECVSEND_POLL_FIRST as u16;
+        let priority = (IORING_RECVSEND_POLL_FIRST | IORING_RECV_MULTISHOT) as u16;
         self.push(Request {
             operation: io_uring_op::IORING_OP_RECV as u8,
             flags,
@@ -124,15 +133,14 @@ impl Ring {
         })
     }
 
-    /// Withdraws a request at once, so that the kernel lets go of its descriptor.
+    /// Withdraws a request. The kernel lets go of its descriptor at the next `enter`.
     pub fn cancel(&self, tag: u64) -> Result<()> {
         self.push(Request {
             operation: io_uring_op::IORING_OP_ASYNC_CANCEL as u8,
             address: tag,
             tag: IGNORED,
             ..Request::default()
-        })?;
-        self.enter(Some(0))
+        })
     }
 
     /// Whether `enter` could do anything without waiting.
@@ -142,6 +150,7 @@ impl Ring {
     }
 
     /// Submits the requests, and waits at most so many nanoseconds for a completion. It needs no interpreter lock.
+    /// In a thread other than the ring's own it fails with `EEXIST`.
     pub fn enter(&self, timeout: Option<i64>) -> Result<()> {
         let limit = timeout.map(super::clock::timespec);
         let extra = [0, 0, limit.as_ref().map_or(0, |limit| core::ptr::from_ref(limit).expose_provenance())];
@@ -155,9 +164,10 @@ impl Ring {
         }
     }
 
-    /// Passes on each completion: its tag, its result, and the bytes that it received.
-    pub fn reap(&self, mut deliver: impl FnMut(u64, Result<usize>, &[u8])) {
+    /// Passes on each completion, and returns how many there were.
+    pub fn reap(&self, mut deliver: impl FnMut(Completion)) -> u32 {
         let (offsets, head) = (&self.layout.cq_off, self.word(self.layout.cq_off.head));
+        let first = head.load(Acquire);
         while head.load(Acquire) != self.word(offsets.tail).load(Acquire) {
             let start = offsets.cqes + head.load(Acquire) % COMPLETIONS * 16;
             let [low, high, result, flags] = [0, 4, 8, 12].map(|field| self.word(start + field).load(Acquire));
@@ -167,10 +177,12 @@ impl Ring {
             let length = buffer.and(result.ok()).unwrap_or(0).min(BUFFER_SIZE);
             if tag != IGNORED {
                 // SAFETY: the buffer is ours until it is offered again.
-                deliver(tag, result, unsafe { core::slice::from_raw_parts(self.buffer(buffer.unwrap_or(0)), length) });
+                let bytes = unsafe { core::slice::from_raw_parts(self.buffer(buffer.unwrap_or(0)), length) };
+                deliver(Completion { tag, result, bytes, is_last: flags & IORING_CQE_F_MORE == 0 });
             }
             buffer.inspect(|&number| self.offer(number));
         }
+        head.load(Acquire).wrapping_sub(first)
     }
 }
 

@@ -56,6 +56,14 @@ pub fn others_are_waiting() -> bool {
 pub fn reset_after_fork() {
     NEXT_TICKET.store(SERVING.load(SeqCst).wrapping_add(1), SeqCst);
     IS_SHARED.store(false, SeqCst);
+    FORKS.fetch_add(1, SeqCst);
+}
+
+static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// How many forks lie between the first process and this one.
+pub fn forks() -> u32 {
+    FORKS.load(SeqCst)
 }
 
 fn release() {

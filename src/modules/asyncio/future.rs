@@ -331,6 +331,7 @@ methods! { impl Waiter as METHODS:
     /// Stop waiting, and raise an exception.
     #[signature = "($self, /, *args)"]
     fn throw(&self, vm: &Vm, args: &[Value]) -> PyResult {
+        crate::types::generator::check_throw(vm, "throw", args)?;
         let exception = crate::types::generator::exception_from(vm, args)?;
         self.close(vm);
         Err(vm.restore_exception(exception))

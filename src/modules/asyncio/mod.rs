@@ -4,9 +4,12 @@ mod future;
 pub mod port;
 pub mod scheduler;
 mod task;
+mod watches;
 
 use crate::object::prelude::*;
+use crate::object::weak::WeakRef;
 use crate::rt::thread;
+use crate::types::weakref::WEAK_REF;
 use alloc::collections::BTreeMap;
 
 pub static DEF: ModuleDef = ModuleDef {
@@ -99,7 +102,10 @@ functions! { FUNCTIONS:
     /// Add a task to those that all_tasks knows.
     #[signature = "($module, /, task)"]
     fn _register_task(vm: &Vm, task: Value) -> PyResult<()> {
-        vm.call_method(&scheduled_tasks(vm)?, name!("add"), &[task]).map(drop)
+        // What WeakSet.add does, but with no Python code on the way in or out. `all_tasks` allows for the set changing.
+        let references = vm.get_attribute(&scheduled_tasks(vm)?, name!("data"))?;
+        let reference = WeakRef::new(vm, &WEAK_REF, &task, Some(vm.get_attribute(&references, name!("discard"))?))?;
+        vm.call_method(&references, name!("add"), &[reference.into()]).map(drop)
     }
 
     /// Undo _register_task.

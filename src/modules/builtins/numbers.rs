@@ -33,19 +33,19 @@ functions! { pub FUNCTIONS:
             .ok_or_else(|| error!(vm, TypeError, "type {} doesn't define __round__ method", number.type_name()))
     }
 
-    /// Return an integer's literal in binary.
+    #[doc = "Return an integer's literal in binary.\n\n>>> bin(10)\n'0b1010'"]
     #[signature = "($module, number, /)"]
     fn bin(vm: &Vm, number: &Value) -> PyResult<Ref<Str>> {
         in_base(vm, number, 2)
     }
 
-    /// Return an integer's literal in octal.
+    #[doc = "Return an integer's literal in octal.\n\n>>> oct(493)\n'0o755'"]
     #[signature = "($module, number, /)"]
     fn oct(vm: &Vm, number: &Value) -> PyResult<Ref<Str>> {
         in_base(vm, number, 8)
     }
 
-    /// Return an integer's literal in hexadecimal.
+    #[doc = "Return an integer's literal in hexadecimal.\n\n>>> hex(255)\n'0xff'"]
     #[signature = "($module, number, /)"]
     fn hex(vm: &Vm, number: &Value) -> PyResult<Ref<Str>> {
         in_base(vm, number, 16)

@@ -143,7 +143,7 @@ methods! { impl Shared as BINARY:
         vm.decode(&this, encoding.map_or("utf-8", |name| name.0), errors.map(|name| name.0))
     }
 
-    /// Return two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.
+    #[doc = "Return two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.\n\n>>> b'abc'.hex(':')\n'61:62:63'"]
     #[signature = "($self, /, sep=..., bytes_per_sep=1)"]
     fn hex(this: Text, vm: &Vm, separator: Option<&Value>, group: Option<i32>) -> PyResult<Ref<Str>> {
         hex(vm, &this, separator, group)

@@ -163,7 +163,7 @@ methods! { impl Float as METHODS:
         }
     }
 
-    /// Return the numerator and the positive denominator of the exact value, in lowest terms.
+    #[doc = "Return the numerator and the positive denominator of the exact value, in lowest terms.\n\n>>> (0.75).as_integer_ratio()\n(3, 4)"]
     #[signature = "($self, /)"]
     fn as_integer_ratio(x: f64, vm: &Vm) -> PyResult {
         match arithmetic::decompose(x) {
@@ -183,13 +183,13 @@ methods! { impl Float as METHODS:
         x.is_finite() && arithmetic::trunc(x) == x
     }
 
-    /// Return the number in hexadecimal notation.
+    #[doc = "Return the number in hexadecimal notation.\n\n>>> (3.0).hex()\n'0x1.8000000000000p+1'"]
     #[signature = "($self, /)"]
     fn hex(x: f64, _vm: &Vm) -> String {
         text::to_hex(x)
     }
 
-    /// Read a number in hexadecimal notation.
+    #[doc = "Read a number in hexadecimal notation.\n\n>>> float.fromhex('1.8p1')\n3.0"]
     #[classmethod]
     #[signature = "($type, string, /)"]
     fn fromhex(cls: &Type, vm: &Vm, string: &Value) -> PyResult {

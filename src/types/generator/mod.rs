@@ -6,4 +6,6 @@ mod protocol;
 
 pub use asynchronous::{ASYNC_GENERATOR, AsyncHooks};
 pub use class::{COROUTINE, GENERATOR};
-pub use protocol::{Lifecycle, exception_from};
+pub use protocol::{
+    Lifecycle, {check_throw, exception_from},
+};

@@ -72,7 +72,7 @@ pub fn exception_from(vm: &Vm, args: &[Value]) -> PyResult<Ref<Exception>> {
 }
 
 /// Checks the number of arguments of `throw` or `athrow`.
-pub(super) fn check_throw(vm: &Vm, method: &str, args: &[Value]) -> PyResult<()> {
+pub fn check_throw(vm: &Vm, method: &str, args: &[Value]) -> PyResult<()> {
     if Args::new(args).between(vm, method, 1, 3)?.len() > 1 {
         let warning = format_args!(
             "the (type, exc, tb) signature of {method}() is deprecated, use the single-arg signature instead."

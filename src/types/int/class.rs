@@ -8,7 +8,7 @@ use crate::types::bytearray::ByteArray;
 use crate::types::format;
 
 native_type! {
-    /// An integer of any size. int(x) converts a number or a string, and int(x, base) reads digits in that base.
+    #[doc = "An integer of any size. int(x) converts a number or a string, and int(x, base) reads digits in that base.\n\n>>> int('ff', 16)\n255"]
     pub static INT: Int = "int" {
         flags: BASE | MATCH_SELF | VARIABLE,
         members: [Int::METHODS],
@@ -190,13 +190,13 @@ methods! { impl Int as METHODS:
         this.big().divide_to_nearest(unit.view()).and_then(|count| count.view().times(unit.view())).into_py(vm)
     }
 
-    /// Return the number of bits in the magnitude.
+    #[doc = "Return the number of bits in the magnitude.\n\n>>> (-255).bit_length()\n8"]
     #[signature = "($self, /)"]
     fn bit_length(this: IntView, _vm: &Vm) -> u64 {
         this.big().bit_length()
     }
 
-    /// Return the number of ones in the magnitude.
+    #[doc = "Return the number of ones in the magnitude.\n\n>>> (-5).bit_count()\n2"]
     #[signature = "($self, /)"]
     fn bit_count(this: IntView, _vm: &Vm) -> u64 {
         this.limbs().iter().map(|limb| u64::from(limb.count_ones())).sum()
@@ -227,7 +227,7 @@ methods! { impl Int as METHODS:
         if cls.is(&INT) { Ok(n) } else { vm.call1(&cls.as_value(), &n) }
     }
 
-    /// Return the number and 1.
+    #[doc = "Return the number and 1.\n\n>>> (7).as_integer_ratio()\n(7, 1)"]
     #[signature = "($self, /)"]
     fn as_integer_ratio(this: &Value, vm: &Vm) -> (PyResult, i64) {
         (vm.index(this), 1)

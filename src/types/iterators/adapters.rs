@@ -30,7 +30,7 @@ native_type! {
         members: [Enumerate::METHODS, GENERIC],
         slots: { iter: self_iter, next: Enumerate::next },
     }
-    /// An iterator over tuples of one item from each iterable, until the shortest ends.
+    #[doc = "An iterator over tuples of one item from each iterable, until the shortest ends.\n\n>>> list(zip('abc', [1, 2]))\n[('a', 1), ('b', 2)]"]
     pub static ZIP: Zip = "zip" { flags: BASE, members: [Zip::METHODS], slots: { iter: self_iter, next: Zip::next }, }
     /// An iterator over the results of a function on the items of iterables.
     pub static MAP: Map = "map" { flags: BASE, members: [Map::METHODS], slots: { iter: self_iter, next: Map::next }, }

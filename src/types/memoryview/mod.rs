@@ -213,7 +213,7 @@ methods! { impl MemoryView as METHODS:
         }
     }
 
-    /// Return two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.
+    #[doc = "Return two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.\n\n>>> memoryview(b'abc').hex(':')\n'61:62:63'"]
     #[signature = "($self, /, sep=..., bytes_per_sep=1)"]
     fn hex(&self, vm: &Vm, separator: Option<&Value>, group: Option<i32>) -> PyResult<Ref<Str>> {
         crate::types::bytes::hex(vm, &gather(vm, &self.loan(vm)?.buffer, &self.geometry)?, separator, group)
