@@ -7,6 +7,7 @@
 #   cpython [MODULE...]   CPython's own tests, against their floors; with --pyc, from CPython's bytecode
 #   stdlib [MODULE...]    imports each module of the library in a new process
 #   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble
+#   event-loop            CPython's tests of event loops on the native one, then 10,000 connections for a minute
 #
 # Words select the tests whose paths contain them. --record raises a floor to what passes now.
 set -euo pipefail
@@ -39,6 +40,13 @@ valgrind)
     have valgrind || install_package valgrind
     build_with_feature valgrind
     "$PYTHON" scripts/run_tests.py --valgrind target/apython-valgrind "$@"
+    ;;
+event-loop)
+    scripts/build.sh
+    for backend in io_uring epoll; do
+        APYTHON_IO_BACKEND=$backend ./apython -B scripts/event_loop_tests.py
+        APYTHON_IO_BACKEND=$backend ./apython scripts/hold_connections.py
+    done
     ;;
 cpython | stdlib)
     scripts/build.sh
