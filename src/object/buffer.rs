@@ -318,7 +318,7 @@ impl ByteStore {
     }
 
     #[inline(always)]
-    fn raw(&self) -> *mut [u8] {
+    pub(crate) fn raw(&self) -> *mut [u8] {
         let start = self.start.get();
         self.edit(|bytes| {
             core::ptr::slice_from_raw_parts_mut(bytes.as_mut_ptr().wrapping_add(start), bytes.len() - start)

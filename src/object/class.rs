@@ -99,6 +99,8 @@ pub struct TypeData {
     pub(super) first_shape: Cell<*const Shape>,
     /// The class's version when `python_initializer` last succeeded, and the function that it found.
     pub(super) initializer: Cell<(u32, super::Word)>,
+    /// The version at which its instances were last known to give their real class as `__class__`.
+    pub(super) candid: Cell<u32>,
     pub(super) slots: [Cell<Option<SlotFn>>; Slot::COUNT],
     pub spec: Option<&'static TypeSpec>,
     #[allow(clippy::vec_box)] // Objects point into the boxes.
@@ -157,6 +159,7 @@ impl TypeData {
             native_init: Cell::new(None),
             first_shape: Cell::new(core::ptr::null()),
             initializer: Cell::new((u32::MAX, super::Word::EMPTY)),
+            candid: Cell::new(u32::MAX),
             slots: [const { Cell::new(None) }; Slot::COUNT],
             spec: None,
             shapes: RefCell::new(Vec::new()),
@@ -380,13 +383,30 @@ impl Type {
 
     #[inline(never)]
     fn inherits(&self, other: &Type) -> bool {
+        self.has_ancestor(|class| class == other.as_value().word())
+    }
+
+    /// Whether a class of the MRO passes a test, which must change no class.
+    #[inline(always)]
+    pub fn has_ancestor(&self, test: impl Fn(super::Word) -> bool) -> bool {
+        let mut class = self;
         // SAFETY: nothing here changes a class.
         unsafe {
-            match self.mro.peek() {
-                Some(mro) => mro.items().iter().any(|class| class.is_object(other)),
-                None => self.base.peek().as_ref().is_some_and(|base| base.is_subtype(other)),
+            loop {
+                match (class.mro.peek(), class.base.peek()) {
+                    (Some(mro), _) => return mro.items().iter().any(|class| test(class.word())),
+                    _ if test(class.as_value().word()) => return true,
+                    (_, Some(base)) => class = base,
+                    _ => return false,
+                }
             }
         }
+    }
+
+    /// Whether `may_feign_class` has said no, and the class has not changed since.
+    #[inline(always)]
+    pub fn is_known_candid(&self) -> bool {
+        self.candid.get() == self.root.id()
     }
 
     /// The id of the class's present contents, unless ids have run out.

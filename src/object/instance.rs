@@ -225,6 +225,7 @@ impl Header {
                 == (class.prefix(), class.slot_count(), class.dict_offset());
         if alike {
             self.dict(vm)?;
+            crate::vm::watch::changed(self.address() as u64);
             if class.has_flag(TypeFlags::HEAP) {
                 class.header().retain();
             }

@@ -22,6 +22,8 @@ bitflags::bitflags! {
         const WEAKLY_REFERENCED = 1 << 4;
         /// A string in the intern table.
         const INTERNED = 1 << 5;
+        /// A name that some cache has found among the built-ins, and not among the globals.
+        const NAMES_BUILTIN = 1 << 6;
     }
 }
 

@@ -6,13 +6,18 @@
 //! An inline cache stores a shape's id. Ids are never reused, and changing a class resets the ids of
 //! all its shapes, so one comparison checks both the object's layout and the contents of its class.
 
-use super::{Global, Header, Layout, Ref, Type};
+use super::{AddressHasher, Global, Header, Layout, Ref, Type};
 use crate::types::str::Str;
 use alloc::{boxed::Box, vec::Vec};
-use core::cell::{Cell, UnsafeCell};
+use core::cell::{Cell, RefCell, UnsafeCell};
+use core::hash::BuildHasherDefault;
+use hashbrown::HashSet;
 
 /// Past this many shapes, a class's unusual instances keep their attributes in dicts.
 const MAX_SHAPES: usize = 192;
+
+static LIVE_IDS: Global<RefCell<HashSet<usize, BuildHasherDefault<AddressHasher>>>> =
+    Global::new(RefCell::new(HashSet::with_hasher(BuildHasherDefault::new())));
 
 #[repr(C)]
 pub struct Shape {
@@ -66,12 +71,20 @@ impl Shape {
         if self.id() == 0 && LAST_ID.get() < u32::MAX - 1 {
             LAST_ID.set(LAST_ID.get() + 1);
             self.id.set(LAST_ID.get());
+            LIVE_IDS.borrow_mut().insert(self.id() as usize);
         }
         (self.id() != 0).then(|| self.id())
     }
 
     pub(super) fn reset_id(&self) {
-        self.id.set(0);
+        if self.id() != 0 {
+            LIVE_IDS.borrow_mut().remove(&(self.id.replace(0) as usize));
+        }
+    }
+
+    /// Whether some shape still has this id, so that what was cached with it is alive.
+    pub fn is_live(id: u32) -> bool {
+        LIVE_IDS.borrow().contains(&(id as usize))
     }
 
     /// Whether attributes are inline. If not, they are in the object's dict, if it has one.

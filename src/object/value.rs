@@ -346,7 +346,7 @@ impl Value {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn immediate_class(word: Word) -> &'static Type {
     match word {
         _ if word.is_int() => &INT,

@@ -42,18 +42,12 @@ pub(super) fn rearm() {
 /// Whether a request is pending, or the native stack is past its soft mark.
 #[inline(always)]
 pub fn due() -> bool {
-    // SAFETY: this only reads the stack pointer and an aligned word.
-    unsafe {
-        core::arch::asm!(
-            "cmp rsp, qword ptr [rip + {limit}]",
-            "jb {due}",
-            limit = sym LIMIT,
-            due = label {
-                core::hint::cold_path();
-                return true;
-            },
-            options(nostack, readonly),
-        );
+    let pointer: usize;
+    // SAFETY: this only reads the stack pointer.
+    unsafe { core::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
+    if pointer < LIMIT.load(Relaxed) {
+        core::hint::cold_path();
+        return true;
     }
     false
 }

@@ -5,7 +5,7 @@ use super::code::Code;
 use super::method::bind_function;
 use crate::bytecode::LocalKind;
 use crate::object::prelude::*;
-use crate::vm::call_function;
+use crate::vm::{Program, call_function, watch};
 
 payload! {
     pub struct Function(FunctionData) of FUNCTION {
@@ -23,6 +23,8 @@ payload! {
         /// Unset while it is the code's.
         doc: Field<Option<Value>>,
         type_parameters: Field<Option<Ref<Tuple>>>,
+        /// Code that was replaced while frames were using it, as a chain of pairs.
+        former_code: Plain<Field<Option<Ref<Tuple>>>>,
     }
 }
 
@@ -70,6 +72,7 @@ impl Function {
             module: Value::from(globals.get_str(name!("__name__"))).into(),
             doc: Field::none(),
             type_parameters: Field::none(),
+            former_code: Plain(Field::none()),
         };
         Function::alloc(vm, data)
     }
@@ -131,6 +134,11 @@ methods! { impl Function as METHODS:
         }
         self.doc.set(Some(self.__doc__(vm)?));
         code.compiled.add_scope(&self.globals, &self.builtins);
+        let old = self.code.get();
+        if old.compiled.get().is_some_and(Program::has_frames_in_use) {
+            self.former_code.set(Some(Tuple::from_array(vm, [old.to_value(), self.former_code.get().into()])?));
+        }
+        watch::changed(self.as_value().id());
         self.code.set(code);
         Ok(())
     }

@@ -7,7 +7,7 @@ payload! {
     #[derive(Default)]
     pub struct Property(PropertyData) of PROPERTY {
         pub getter: Field<Option<Value>>,
-        setter: Field<Option<Value>>,
+        pub setter: Field<Option<Value>>,
         deleter: Field<Option<Value>>,
         doc: Field<Option<Value>>,
         name: Field<Option<Value>>,

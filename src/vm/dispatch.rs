@@ -1,8 +1,8 @@
 //! Dispatch. A handler ends by calling the next through a table, and LLVM makes that call a jump.
 //!
-//! Rules that keep the jump:
+//! Rules that keep the jump, and keep a handler free of any prologue:
 //! 1. A handler takes the address of no local, and holds nothing with a destructor when it dispatches.
-//! 2. Whatever else it must do goes in `Cpu::run`, which calls it out of line.
+//! 2. It calls nothing. Whatever else it must do goes in another handler, or in `Cpu::run`.
 //!
 //! scripts/check_binary.py checks the result. Should a jump be lost, the stack grows until a poll returns to `run`.
 
@@ -35,17 +35,32 @@ pub type Register<T> = MaybeUninit<T>;
 type Int = Register<u64>;
 type Real = Register<f64>;
 
-pub type Handler = extern "sysv64" fn(Ip, Fp, &Vm, Int, Int, Real, Real, Real) -> Outcome;
+pub type Handler = extern "sysv64" fn(Ip, Fp, Int, Int, Int, Real, Real, Real) -> Outcome;
 
 /// The registers that pass from one handler to the next.
 #[derive(Clone, Copy)]
-pub struct Cpu<'a> {
+pub struct Cpu {
     pub ip: Ip,
     pub fp: Fp,
-    pub vm: &'a Vm,
-    pub x: Register<u64>,
-    pub y: Register<u64>,
+    pub ints: [Register<u64>; 3],
     pub floats: [Register<f64>; 3],
+}
+
+/// Frame pointers are forced for debuggers, but a function that calls nothing needs none. LLVM moves the prologue to
+/// this branch, which is never taken and costs no instruction.
+#[inline(always)]
+pub fn shed_prologue() {
+    // SAFETY: the first is only a comment, so the second never runs.
+    unsafe {
+        core::arch::asm!(
+            "/* {} */",
+            label {
+                cold_path();
+                unsafe { core::arch::asm!("ud2", options(noreturn, nomem, nostack)) }
+            },
+            options(nomem, nostack, preserves_flags),
+        );
+    }
 }
 
 /// Declares handlers: `fn name[generic parameters](cpu) { .. }`.
@@ -57,14 +72,15 @@ macro_rules! handler {
         $vis extern "sysv64" fn $name $(<$($generics)*>)? (
             ip: $crate::vm::op::Ip,
             fp: $crate::vm::frame::Fp,
-            vm: &$crate::vm::Vm,
             x: $crate::vm::dispatch::Register<u64>,
             y: $crate::vm::dispatch::Register<u64>,
+            z: $crate::vm::dispatch::Register<u64>,
             f: $crate::vm::dispatch::Register<f64>,
             g: $crate::vm::dispatch::Register<f64>,
             h: $crate::vm::dispatch::Register<f64>,
         ) -> $crate::vm::dispatch::Outcome {
-            let $cpu = $crate::vm::dispatch::Cpu { ip, fp, vm, x, y, floats: [f, g, h] };
+            $crate::vm::dispatch::shed_prologue();
+            let $cpu = $crate::vm::dispatch::Cpu { ip, fp, ints: [x, y, z], floats: [f, g, h] };
             $body
         }
     )*};
@@ -89,10 +105,10 @@ macro_rules! guard {
     };
 }
 
-/// Chooses among the instances of a handler: `select!(handler[leading arguments], value in 0 1 2, flag)`.
+/// Chooses among the instances of a handler: `select!(handler[leading arguments], (value) in [0 1 2], flag)`.
 macro_rules! select {
     ($handler:ident [$($chosen:tt),*]) => { $handler::<$($chosen),*> as $crate::vm::dispatch::Handler };
-    ($handler:ident $chosen:tt, ($value:expr) in $($case:literal)+ $(, $($rest:tt)*)?) => {
+    ($handler:ident $chosen:tt, ($value:expr) in [$($case:tt)+] $(, $($rest:tt)*)?) => {
         select!(@cases $handler $chosen, $value, [$($case)+], [$(, $($rest)*)?])
     };
     ($handler:ident [$($chosen:tt),*], $flag:expr $(, $($rest:tt)*)?) => {
@@ -101,13 +117,13 @@ macro_rules! select {
             false => select!($handler [$($chosen,)* false] $(, $($rest)*)?),
         }
     };
-    (@cases $handler:ident $chosen:tt, $value:expr, [$($case:literal)+], $rest:tt) => {
+    (@cases $handler:ident $chosen:tt, $value:expr, [$($case:tt)+], $rest:tt) => {
         match $value {
             $($case => select!(@case $handler $chosen, $case, $rest),)+
             _ => return None,
         }
     };
-    (@case $handler:ident [$($chosen:tt),*], $case:literal, [$($rest:tt)*]) => {
+    (@case $handler:ident [$($chosen:tt),*], $case:tt, [$($rest:tt)*]) => {
         select!($handler [$($chosen,)* $case] $($rest)*)
     };
 }
@@ -117,6 +133,11 @@ const FIRST_SPECIALISED: usize = 256;
 
 /// The general instructions, then each specialised form that has been used.
 static TABLE: Global<[Cell<Option<Handler>>; TABLE_SIZE]> = Global::new([const { Cell::new(None) }; TABLE_SIZE]);
+
+const MOST_DOOMED: usize = 4;
+
+/// Last references, on their way to `release_doomed`.
+static DOOMED: Global<[Cell<Word>; MOST_DOOMED]> = Global::new([const { Cell::new(Word::EMPTY) }; MOST_DOOMED]);
 
 pub fn fill_table() {
     TABLE.iter().zip(GENERAL_HANDLERS).for_each(|(entry, &handler)| entry.set(Some(handler)));
@@ -152,7 +173,7 @@ pub fn leave_with(vm: &Vm, outcome: Outcome) -> Ip {
 #[inline(always)]
 pub fn run(vm: &Vm, mut ip: Ip) -> PyResult {
     loop {
-        match Cpu::new(ip, vm.frame.get(), vm).goto(ip) {
+        match Cpu::new(ip, vm.frame.get()).goto(ip) {
             Outcome::RAISED => return Err(Raised::already()),
             Outcome::AGAIN => ip = vm.frame.get().ip.get(),
             // SAFETY: any other outcome is a reference that the frame gave up.
@@ -168,45 +189,53 @@ pub fn dies(word: Word) -> bool {
     word.is_heap() && unsafe { word.header() }.decrement()
 }
 
-impl<'a> Cpu<'a> {
+impl Cpu {
     #[inline(always)]
-    pub fn new(ip: Ip, fp: Fp, vm: &'a Vm) -> Cpu<'a> {
-        Cpu { ip, fp, vm, x: Register::uninit(), y: Register::uninit(), floats: [Register::uninit(); 3] }
+    pub fn new(ip: Ip, fp: Fp) -> Cpu {
+        Cpu { ip, fp, ints: [Register::uninit(); 3], floats: [Register::uninit(); 3] }
     }
 
     #[inline(always)]
-    pub fn cx(self) -> Cx<'a> {
-        Cx { ip: self.ip, fp: self.fp, vm: self.vm }
+    pub fn vm(self) -> &'static Vm {
+        Vm::current()
     }
 
     /// The same frame at another instruction, with nothing in the accumulators.
     #[inline(always)]
-    pub fn at(self, ip: Ip) -> Cpu<'a> {
-        Cpu::new(ip, self.fp, self.vm)
+    pub fn at(self, ip: Ip) -> Cpu {
+        Cpu::new(ip, self.fp)
     }
 
+    #[inline(always)]
+    fn pass_to(self, handler: Handler) -> Outcome {
+        let Cpu { ip, fp, ints: [x, y, z], floats: [f, g, h] } = self;
+        handler(ip, fp, x, y, z, f, g, h)
+    }
+
+    /// Jumps to another handler of the same instruction.
     #[inline(always)]
     pub fn jump(self, handler: Handler) -> Outcome {
-        handler(self.ip, self.fp, self.vm, self.x, self.y, self.floats[0], self.floats[1], self.floats[2])
+        self.at(self.ip).pass_to(handler)
     }
 
-    /// Jumps to a handler that takes two words.
+    /// Jumps to a handler that takes up to three words.
     #[inline(always)]
-    pub fn jump_with(self, handler: Handler, x: Word, y: Word) -> Outcome {
-        Cpu { x: Register::new(x.0), y: Register::new(y.0), ..self.at(self.ip) }.jump(handler)
+    pub fn jump_with<const N: usize>(self, handler: Handler, words: [Word; N]) -> Outcome {
+        let register = |index: usize| words.get(index).map_or(Register::uninit(), |word| Register::new(word.0));
+        Cpu { ints: [register(0), register(1), register(2)], ..self.at(self.ip) }.pass_to(handler)
     }
 
-    /// What `jump_with` passed.
+    /// One of the words that `jump_with` passed.
     #[inline(always)]
-    pub fn words(self) -> (Word, Word) {
+    pub fn passed(self, index: usize) -> Word {
         // SAFETY: only handlers that are reached by `jump_with` ask.
-        unsafe { (Word(self.x.assume_init()), Word(self.y.assume_init())) }
+        Word(unsafe { self.ints[index].assume_init() })
     }
 
     /// Runs the present instruction, keeping the accumulators.
     #[inline(always)]
     pub fn dispatch(self) -> Outcome {
-        self.jump(handler_of(self.ip.opcode.get()))
+        self.pass_to(handler_of(self.ip.opcode.get()))
     }
 
     #[inline(always)]
@@ -222,19 +251,26 @@ impl<'a> Cpu<'a> {
     /// Leaves the instruction, which has had no effect yet, to its general handler.
     #[inline(always)]
     pub fn decline(self) -> Outcome {
-        self.at(self.ip).jump(handler_of(self.ip.kind as u16))
+        self.jump(handler_of(self.ip.kind as u16))
     }
 
     /// Calls ordinary Rust code, which may run Python, raise, or change the running frame.
     #[inline(always)]
-    pub fn run<F: FnOnce(Cx) -> PyResult<Ip>>(self, body: F) -> Outcome {
+    pub fn call<F: FnOnce(Cx) -> PyResult<Ip>>(self, body: F) -> Outcome {
         #[inline(never)]
-        fn apart(ip: Ip, fp: Fp, vm: &Vm, body: impl FnOnce(Cx) -> PyResult<Ip>) -> Ip {
+        fn apart(ip: Ip, fp: Fp, body: impl FnOnce(Cx) -> PyResult<Ip>) -> (Ip, Fp) {
+            let vm = Vm::current();
             fp.ip.set(ip);
-            body(Cx { ip, fp, vm }).unwrap_or_else(|_| unwind::raised(vm))
+            (body(Cx { ip, fp, vm }).unwrap_or_else(|_| unwind::raised(vm)), vm.frame.get())
         }
-        let ip = apart(self.ip, self.fp, self.vm, body);
-        Cpu::new(ip, self.vm.frame.get(), self.vm).dispatch()
+        let (ip, fp) = apart(self.ip, self.fp, body);
+        Cpu::new(ip, fp).dispatch()
+    }
+
+    /// `call`, from a handler of its own, for the slow path of one that calls nothing.
+    #[inline(always)]
+    pub fn run<F: FnOnce(Cx) -> PyResult<Ip>>(self, _body: F) -> Outcome {
+        self.jump(run_body::<F>)
     }
 
     #[inline(always)]
@@ -245,7 +281,12 @@ impl<'a> Cpu<'a> {
     /// An operand as a reference of the caller's own.
     #[inline(always)]
     pub fn take(self, index: usize) -> Word {
-        self.cx().take(index).into_word()
+        let word = self.word(index);
+        if word.is_heap() && self.ip.owns(index) {
+            return self.consumed::<true>(index);
+        }
+        // SAFETY: the slot keeps it alive.
+        unsafe { word.retain() }
     }
 
     /// Empties an operand's slot if it is `OWNED`, and gives what the caller must then release.
@@ -266,7 +307,7 @@ impl<'a> Cpu<'a> {
         if dies(word) {
             cold_path();
             self.fp.ip.set(self.ip);
-            return self.at(ip).jump_with(destroy_one, word, word);
+            return self.at(ip).jump_with(destroy_one, [word]);
         }
         self.goto(ip)
     }
@@ -277,9 +318,32 @@ impl<'a> Cpu<'a> {
         if dies(first) {
             cold_path();
             self.fp.ip.set(self.ip);
-            return self.at(ip).jump_with(destroy_and_release, first, second);
+            return self.at(ip).jump_with(destroy_and_release, [first, second]);
         }
         self.release_and_goto(second, ip)
+    }
+
+    /// Releases references in order, and goes on at `ip`.
+    #[inline(always)]
+    pub fn release_all_and_goto<const N: usize>(self, words: [Word; N], last: Word, ip: Ip) -> Outcome {
+        let mut count = 0;
+        for word in words {
+            // SAFETY: the caller owns the references.
+            match word.is_heap().then(|| unsafe { word.header() }) {
+                Some(header) if header.is_unique() => {
+                    cold_path();
+                    DOOMED[count % MOST_DOOMED].set(word);
+                    count += 1;
+                }
+                Some(header) => _ = header.decrement(),
+                None => {}
+            }
+        }
+        if count == 0 {
+            return self.release_and_goto(last, ip);
+        }
+        self.fp.ip.set(self.ip);
+        self.at(ip).jump_with(release_doomed, [Word(count as u64), last])
     }
 
     #[inline(always)]
@@ -312,22 +376,38 @@ impl<'a> Cpu<'a> {
 
 handler! {
     pub fn leave(cpu) {
-        Outcome(cpu.vm.outcome.get())
+        Outcome(cpu.vm().outcome.get())
     }
 
     fn destroy_one(cpu) {
         // SAFETY: its last reference has gone.
-        unsafe { destroy(cpu.words().0) };
+        unsafe { destroy(cpu.passed(0)) };
         cpu.goto(cpu.ip)
     }
 
     fn destroy_and_release(cpu) {
-        let (dead, other) = cpu.words();
         // SAFETY: the first has lost its last reference, and the second is ours to release.
         unsafe {
-            destroy(dead);
-            other.release();
+            destroy(cpu.passed(0));
+            cpu.passed(1).release();
         }
         cpu.goto(cpu.ip)
+    }
+
+    fn release_doomed(cpu) {
+        #[inline(never)]
+        fn release(count: usize, last: Word) {
+            let doomed: [Word; MOST_DOOMED] = core::array::from_fn(|index| DOOMED[index].get());
+            // SAFETY: the references were handed over, and have been copied before any finalizer can run.
+            doomed[..count].iter().chain([&last]).for_each(|word| unsafe { word.release() });
+        }
+        release(cpu.passed(0).0 as usize, cpu.passed(1));
+        cpu.goto(cpu.ip)
+    }
+
+    fn run_body[F: FnOnce(Cx) -> PyResult<Ip>](cpu) {
+        const { assert!(size_of::<F>() == 0) };
+        // SAFETY: `Cpu::run` was given one, and it has no bytes.
+        cpu.call(unsafe { core::mem::zeroed::<F>() })
     }
 }

@@ -21,15 +21,17 @@ use crate::types::function::Function;
 use core::ptr::NonNull;
 
 /// What happens to a frame's result.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 #[repr(u8)]
 pub enum Exit {
     /// It is the result of the caller's instruction.
     Store,
-    /// It goes to Rust code.
-    Native,
     /// It must be `None`, and the instance in `held` is the result.
     Initializer,
+    /// The caller's instruction has no result.
+    Discard,
+    /// It goes to Rust code.
+    Native,
     /// It is a generator's next item, or ends the caller's loop.
     ForEach,
     /// It is what the caller's `Send` passes on, or ends with.
@@ -43,7 +45,7 @@ pub struct Frame {
     /// In a pool, the next spare frame.
     pub caller: Cell<Fp>,
     pub(super) program: *const Program,
-    /// Owned while the frame is in use, as is the program's code.
+    /// Owned while the frame is in use. It keeps the program's code alive, even if it is given other code.
     pub(super) function: Cell<Word>,
     pub depth: Cell<u32>,
     pub exit: Cell<Exit>,
@@ -129,7 +131,7 @@ impl Fp {
 
     #[inline(always)]
     pub fn program<'a>(self) -> &'a Program {
-        // SAFETY: the frame holds the code, which owns the program.
+        // SAFETY: the frame's function holds the code, which owns the program.
         unsafe { &*self.program }
     }
 
@@ -232,20 +234,15 @@ impl Fp {
         }
         self.release_locals();
         self.held.set(None);
-        let (function, code) = self.return_to_pool();
-        // SAFETY: the frame owned both.
-        unsafe {
-            function.release();
-            code.release();
-        }
+        // SAFETY: the frame owned it.
+        unsafe { self.return_to_pool().release() }
     }
 
-    /// Gives back a frame that holds only its function and code, which the caller must release.
+    /// Gives back a frame that holds only its function, which the caller must release.
     #[inline(always)]
-    pub fn return_to_pool(self) -> (Word, Word) {
-        let program = self.program();
-        self.caller.set(program.pool.replace(self));
-        (self.function.get(), program.code().as_value().word())
+    pub fn return_to_pool(self) -> Word {
+        self.caller.set(self.program().pool.replace(self));
+        self.function.get()
     }
 
     pub fn trace(self, visitor: &mut Visitor) {

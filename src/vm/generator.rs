@@ -9,6 +9,7 @@ use crate::object::Flags;
 use crate::object::prelude::*;
 use crate::types::code::Code;
 use crate::types::generator::{ASYNC_GENERATOR, COROUTINE, GENERATOR, Lifecycle};
+use core::ptr::NonNull;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum GeneratorState {
@@ -30,12 +31,17 @@ pub enum Sent {
     Exception(Ref<Exception>),
 }
 
+/// Takes an item and says so, or declines it. It runs no Python code.
+pub type Sink<'a> = &'a mut dyn FnMut(Borrowed) -> bool;
+
 #[repr(C)]
 pub struct GeneratorData {
     /// It is `ROOT` once the generator has finished.
     frame: Cell<Fp>,
     state: Cell<GeneratorState>,
     handling: Handling,
+    /// While Rust code waits for an item, what takes as many as it can without the generator stopping.
+    sink: Cell<Option<NonNull<Sink<'static>>>>,
     pub code: Ref<Code>,
     pub name: Field<Ref<Str>>,
     pub qualname: Field<Ref<Str>>,
@@ -89,6 +95,7 @@ impl Generator {
             frame: Cell::new(Fp::ROOT),
             state: Cell::new(GeneratorState::Finished),
             handling: Handling::default(),
+            sink: Cell::new(None),
             code: code.to_ref(),
             name: function.name.get().into(),
             qualname: function.qualname.get().into(),
@@ -134,6 +141,9 @@ impl Generator {
     pub(super) fn enter_with(&self, vm: &Vm, exit: Exit, value: Value) -> Ip {
         let frame = self.enter(vm, vm.frame.get(), exit);
         let ip = frame.ip.get();
+        if ip.has(mode::DISCARDED) && value.is_none() && !vm.is_tracing() {
+            return entry::proceed(vm, ip.next().next());
+        }
         frame.store(ip.dst.into(), value);
         entry::proceed(vm, ip.next())
     }
@@ -172,6 +182,26 @@ impl Generator {
         } else {
             Resumption::Yielded(value)
         })
+    }
+
+    /// Offers `sink` what the generator yields, for as long as `resume` has it running.
+    #[inline]
+    pub fn feeding<T>(&self, mut sink: Sink, resume: impl FnOnce() -> T) -> T {
+        let outer = self.sink.replace(Some(NonNull::from_mut(&mut sink).cast()));
+        let result = resume();
+        self.sink.set(outer);
+        result
+    }
+
+    #[inline(always)]
+    pub(super) fn has_sink(&self) -> bool {
+        self.sink.get().is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn offer(&self, item: Borrowed) -> bool {
+        // SAFETY: it is set only while `feeding` has it borrowed.
+        self.sink.get().is_some_and(|mut sink| unsafe { sink.as_mut() }(item))
     }
 
     #[inline(never)]

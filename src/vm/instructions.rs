@@ -29,7 +29,7 @@ macro_rules! instructions {
     (@general $body:path $(, $specialiser:path)?) => {{
         handler! {
             fn general(cpu) {
-                cpu.run(|cx| {
+                cpu.call(|cx| {
                     $(cx.specialise($specialiser);)?
                     $body(cx)
                 })
@@ -51,7 +51,7 @@ instructions! {
     DeleteLocal "$v" => general(variables::delete_local);
 
     MakeCell "$v" => general(variables::make_cell);
-    CopyClosure "$i" => general(variables::copy_closure);
+    CopyClosure "$i" => direct(fast::variables::copy_closure);
     LoadCell "$r = $v" => direct(fast::variables::load_cell);
     StoreCell "$v = $0" => direct(fast::variables::store_cell);
     DeleteCell "$v" => general(variables::delete_cell);
@@ -119,7 +119,7 @@ instructions! {
     ForEach "$r in $0, $j" => general(coroutines::for_each, fast::loops::for_each);
     Call "$r = $*" => general(calls::call, fast::calls::call);
     CallSpread "$r = $*" => general(calls::call_spread);
-    Return "$0" => direct(fast::calls::count_and_return);
+    Return "$0" => direct(fast::returns::count_and_return);
 
     StartGenerator "$r" => general(returns::start_generator);
     Yield "$r = $0" => direct(fast::loops::yield_value);
@@ -138,7 +138,7 @@ instructions! {
     EndHandling "$0" => general(exceptions::end_handling);
     MatchException "$r = $1, $0" => general(exceptions::match_exception);
     MatchGroup "$r, $2 = $0, $1" => general(exceptions::match_group);
-    EnterContext "$r, $1 = $0" => general(exceptions::enter_context);
+    EnterContext "$1, $r = $0" => general(exceptions::enter_context);
     ExitContext "$r = $0($1)" => general(exceptions::exit_context);
 
     Length "$r = $0" => general(patterns::length);

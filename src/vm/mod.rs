@@ -22,6 +22,7 @@ mod thread;
 mod tracing;
 mod typed;
 mod unwind;
+pub mod watch;
 
 pub use entry::{RECURSION_LIMIT, call_function};
 pub use frame_object::FrameObject;

@@ -104,7 +104,10 @@ pub struct Program {
     body: *const CodeBody,
     /// What follows the locals in each frame. The code owns them.
     pub(super) constants: Box<[Word]>,
+    /// How many frames it has, in use or spare, and whether it is on the list of those with many.
     frame_count: Cell<u32>,
+    is_crowded: Cell<bool>,
+    has_fixed_parameters: bool,
     pub general: Listing,
     pub(super) typed: Typed,
     pub traced: OnceCell<Box<Traced>>,
@@ -125,14 +128,15 @@ impl Program {
     fn build<'a>(vm: &Vm, code: &'a Code) -> PyResult<&'a Program> {
         let body = code.body(vm)?;
         let Lowered { listing, constants, first_local, .. } = lower::lower(vm, code, body, lower::Style::Fused)?;
-        let is_plain = code.keyword_only_count == 0
-            && code.flags.intersection(CodeFlags::VARARGS | CodeFlags::VARKEYWORDS | CodeFlags::OPTIMIZED)
-                == CodeFlags::OPTIMIZED;
+        let is_unstarred = code.flags.intersection(CodeFlags::VARARGS | CodeFlags::VARKEYWORDS | CodeFlags::OPTIMIZED)
+            == CodeFlags::OPTIMIZED;
         let program = Program {
-            arity: if is_plain { code.arg_count } else { u32::MAX },
+            has_fixed_parameters: is_unstarred && code.arg_count + code.keyword_only_count < u64::BITS,
+            arity: if is_unstarred && code.keyword_only_count == 0 { code.arg_count } else { u32::MAX },
             first_local,
             end_of_locals: first_local + body.local_names.len() as u32,
             frame_count: Cell::new(0),
+            is_crowded: Cell::new(false),
             pool: Cell::new(Fp::ROOT),
             start: Cell::new(listing.ip(0)),
             code,
@@ -184,6 +188,17 @@ impl Program {
         (name, LocalKind::from_bits_retain(body.local_kinds.as_bytes()[index]))
     }
 
+    /// What typed code watches when it has taken in this program's.
+    pub fn address(&self) -> u64 {
+        self as *const Program as u64
+    }
+
+    /// Whether it is a function with fewer than 64 parameters, none of them starred.
+    #[inline(always)]
+    pub fn has_fixed_parameters(&self) -> bool {
+        self.has_fixed_parameters
+    }
+
     pub fn is_diverted(&self) -> bool {
         self.diverted.get()
     }
@@ -210,7 +225,6 @@ impl Program {
     pub fn use_frame(&self, frame: Fp, function: Word) {
         self.pool.set(frame.caller.get());
         frame.function.set(function);
-        self.code().header().retain();
     }
 
     #[inline(always)]
@@ -229,16 +243,22 @@ impl Program {
 
     #[inline(never)]
     fn allocate_frame(&self, vm: &Vm) -> PyResult<Fp> {
-        self.frame_count.update(|count| count.saturating_add(1));
-        if self.frame_count.get() == SPARE_FRAMES {
+        let frame = Fp::allocate(self).ok_or_else(|| vm.memory_error())?;
+        self.frame_count.update(|count| count + 1);
+        if self.frame_count.get() >= SPARE_FRAMES && !self.is_crowded.replace(true) {
             CROWDED.borrow_mut().push(self.code().to_ref());
         }
-        Fp::allocate(self).ok_or_else(|| vm.memory_error())
+        Ok(frame)
+    }
+
+    pub fn has_frames_in_use(&self) -> bool {
+        self.pool.get().chain().count() < self.frame_count.get() as usize
     }
 
     fn empty_pool(&self) {
         while let Some(frame) = self.spare_frame() {
             self.pool.set(frame.caller.get());
+            self.frame_count.update(|count| count - 1);
             // SAFETY: it has just left the pool.
             unsafe { frame.free(self) };
         }
@@ -248,7 +268,7 @@ impl Program {
     pub fn trim_pools() {
         for program in CROWDED.take().iter().filter_map(|code| code.compiled.get()) {
             program.empty_pool();
-            program.frame_count.set(0);
+            program.is_crowded.set(false);
         }
     }
 }

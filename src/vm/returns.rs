@@ -35,6 +35,7 @@ pub fn deliver(vm: &Vm, exit: Exit, result: Value) -> PyResult<Ip> {
             fp.store(cx.ip.dst.into(), result);
             Ok(cx.ip.target())
         }
+        Exit::Discard => Ok(cx.ip.next()),
         Exit::Store | Exit::Initializer => {
             fp.store(cx.ip.dst.into(), result);
             Ok(cx.ip.next())

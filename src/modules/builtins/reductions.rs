@@ -5,7 +5,8 @@ use crate::object::prelude::*;
 use crate::types::sequence::quick_order;
 
 fn has_item_that_is(vm: &Vm, iterable: &Value, truth: bool) -> PyResult<bool> {
-    for item in vm.iterate(iterable)? {
+    let mut items = vm.iterate(iterable)?;
+    while let Some(item) = items.next_declined(|item| item.as_bool() == Some(!truth)) {
         if vm.is_true(&item?)? == truth {
             return Ok(true);
         }
@@ -62,35 +63,31 @@ fn machine_int(value: &Value) -> Option<i64> {
 
 /// Adds items for as long as the total is a machine integer. Returns the total, with the first other item added.
 fn sum_ints(vm: &Vm, mut total: i64, items: &mut Iter) -> PyResult<Result<Value, Value>> {
-    for item in items {
-        let item = item?;
-        match machine_int(&item).and_then(|number| total.checked_add(number)) {
-            Some(sum) => total = sum,
-            None => return vm.binary(BinaryOp::Add, &total.into(), &item).map(Err),
-        }
+    let add = |item: Borrowed| machine_int(&item).and_then(|n| total.checked_add(n)).map(|sum| total = sum).is_some();
+    match items.next_declined(add) {
+        Some(item) => vm.binary(BinaryOp::Add, &total.into(), &item?).map(Err),
+        None => Ok(Ok(total.into())),
     }
-    Ok(Ok(total.into()))
 }
 
 /// The same for a float, with Neumaier's compensation for rounding.
 fn sum_floats(vm: &Vm, mut total: f64, items: &mut Iter) -> PyResult<Result<Value, Value>> {
     let mut lost = 0.0;
-    let corrected =
-        |total: f64, lost: f64| Value::from(if lost != 0.0 && lost.is_finite() { total + lost } else { total });
-    for item in items {
-        let item = item?;
-        if let Some(number) = item.as_immediate_float().or_else(|| item.as_float().filter(|_| item.is_exactly(&FLOAT)))
-        {
-            let sum = total + number;
-            lost += if total.abs() >= number.abs() { (total - sum) + number } else { (number - sum) + total };
-            total = sum;
-        } else if let Some(number) = item.as_i64() {
-            total += number as f64;
-        } else {
-            return vm.binary(BinaryOp::Add, &corrected(total, lost), &item).map(Err);
-        }
+    let other = items.next_declined(|item| {
+        let Some(number) = item.as_immediate_float().or_else(|| item.as_float().filter(|_| item.is_exactly(&FLOAT)))
+        else {
+            return item.as_i64().map(|number| total += number as f64).is_some();
+        };
+        let sum = total + number;
+        lost += if total.abs() >= number.abs() { (total - sum) + number } else { (number - sum) + total };
+        total = sum;
+        true
+    });
+    let total = Value::from(if lost != 0.0 && lost.is_finite() { total + lost } else { total });
+    match other {
+        Some(item) => vm.binary(BinaryOp::Add, &total, &item?).map(Err),
+        None => Ok(Ok(total)),
     }
-    Ok(Ok(corrected(total, lost)))
 }
 
 functions! { pub FUNCTIONS:

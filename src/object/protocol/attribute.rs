@@ -12,12 +12,19 @@ pub fn has_generic_getattr(class: &Type) -> bool {
 
 /// Whether `instance.__class__` could be anything but its type.
 pub fn may_feign_class(class: &Type) -> bool {
-    if class.has_flag(TypeFlags::HEAP) {
+    if class.is_known_candid() {
+        return false;
+    }
+    let may_feign = if class.has_flag(TypeFlags::HEAP) {
         let name = name!("__class__");
         !has_generic_getattr(class) || !class.lookup(name).zip(OBJECT.lookup(name)).is_some_and(|(a, b)| a.is(&b))
     } else {
         !has_generic_getattr(class) && !class.is(&TYPE) && !class.is(&MODULE)
+    };
+    if let Some(version) = class.version().filter(|_| !may_feign) {
+        class.candid.set(version);
     }
+    may_feign
 }
 
 #[inline]

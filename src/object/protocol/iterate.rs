@@ -2,6 +2,7 @@
 
 use crate::object::prelude::*;
 use crate::rt::poll;
+use crate::vm::Generator;
 
 /// Iterates over a Python value: `for item in vm.iterate(&value)? { let item = item?; .. }`.
 pub struct Iter<'a> {
@@ -27,6 +28,25 @@ impl Iterator for Iter<'_> {
         };
         *index += 1;
         item.map(Ok)
+    }
+}
+
+impl Iter<'_> {
+    /// The next item that `absorb` declines. That runs no Python code, so a generator need not stop for it.
+    #[inline]
+    pub fn next_declined(&mut self, mut absorb: impl FnMut(Borrowed) -> bool) -> Option<PyResult> {
+        loop {
+            let item = match &self.source {
+                Source::Iterator(iterator) if let Some(generator) = iterator.exact::<Generator>() => {
+                    let item = generator.feeding(&mut absorb, || generator.next(self.vm));
+                    item.or_else(|_| self.vm.discard(&exc::StopIteration).map(|()| None)).transpose()
+                }
+                _ => self.next(),
+            };
+            if !matches!(&item, Some(Ok(item)) if absorb(item.borrowed())) {
+                return item;
+            }
+        }
     }
 }
 
@@ -85,10 +105,13 @@ impl Vm {
         if let Some(tuple) = iterable.exact::<Tuple>() {
             return items.try_extend(self, tuple.items()).map(|()| items);
         }
-        let iterator = self.iter(iterable)?;
+        let mut source = self.iterate(iterable)?;
         items.grow(self, self.length_hint(iterable, 0)?)?;
-        while let Some(item) = self.next(&iterator)? {
-            items.try_push(self, item)?;
+        let keep = |items: &mut Vec<Value>, item: Borrowed| {
+            (items.len() != items.capacity()).then(|| items.push(item.clone_value())).is_some()
+        };
+        while let Some(item) = source.next_declined(|item| keep(&mut items, item)) {
+            items.try_push(self, item?)?;
         }
         Ok(items)
     }

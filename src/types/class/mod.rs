@@ -51,7 +51,7 @@ pub fn call_native_new(vm: &Vm, new: &Builtin, args: Args) -> PyResult {
 }
 
 impl Type {
-    fn instantiate(&self, vm: &Vm, args: Args) -> PyResult {
+    pub fn instantiate(&self, vm: &Vm, args: Args) -> PyResult {
         let object = match (self.native_new.get(), args.values) {
             (_, [object]) if self.is(&TYPE) && args.names.is_none() => return Ok(object.class().to_value()),
             (Some(new), _) => new.call(&self.as_value(), vm, args)?,

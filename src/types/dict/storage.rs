@@ -8,6 +8,7 @@
 use crate::object::Word;
 use crate::object::prelude::*;
 use crate::rt::alloc as allocator;
+use crate::vm::watch;
 use core::ptr::null_mut;
 
 /// Dicts with room for no more entries than this have no index.
@@ -38,7 +39,7 @@ pub struct DictData {
     room: Cell<u32>,
     /// The index's size less one, or zero without an index.
     mask: Cell<u32>,
-    /// Identifies this set of keys at these addresses. Zero if no cache knows it.
+    /// Stays the same while no key moves, goes, or comes to shadow a built-in. Zero if no cache knows it.
     keys_version: Cell<u32>,
 }
 
@@ -159,7 +160,7 @@ impl DictData {
     #[inline(always)]
     fn change_keys(&self) {
         if self.keys_version.get() != 0 {
-            crate::vm::keys_changed(self.keys_version.replace(0));
+            watch::changed(self.keys_version.replace(0).into());
         }
     }
 
@@ -235,7 +236,10 @@ impl DictData {
         self.used.set(number + 1);
         self.len.update(|len| len + 1);
         self.room.update(|room| room - 1);
-        self.change_keys();
+        // SAFETY: the dict now holds the key.
+        if self.keys_version.get() != 0 && watch::may_shadow(&*unsafe { entry.key.borrow() }) {
+            self.change_keys();
+        }
     }
 
     /// Moves the live entries to a table with room for `wanted`.
@@ -379,10 +383,8 @@ impl Dict {
 
     pub fn set_hashed(&self, vm: &Vm, key: &Value, hash: i64, value: Value) -> PyResult<()> {
         match self.find(vm, key, hash)? {
-            // SAFETY: the entry is live, and its old value is released last.
-            Some(number) => unsafe {
-                core::mem::replace(&mut (*self.entry(number)).value, value.into_word()).release()
-            },
+            // SAFETY: it has just been found.
+            Some(number) => unsafe { self.replace_value(number, value) },
             None => self.insert_absent(vm, key.clone(), hash, value)?,
         }
         Ok(())
@@ -469,9 +471,20 @@ impl Dict {
     #[inline]
     pub fn set_value_at(&self, number: usize, value: Value) {
         if self.raw_entry(number).is_some_and(|entry| entry.hash != NO_HASH) {
-            // SAFETY: the entry is live, and its old value is released last.
-            unsafe { core::mem::replace(&mut (*self.entry(number)).value, value.into_word()).release() }
+            // SAFETY: that was just checked.
+            unsafe { self.replace_value(number, value) }
         }
+    }
+
+    /// # Safety
+    /// The entry is live.
+    #[inline(always)]
+    unsafe fn replace_value(&self, number: usize, value: Value) {
+        if self.keys_version.get() != 0 {
+            watch::rebound(self.value_address(number) as u64);
+        }
+        // SAFETY: the dict owns the old value, which is released last.
+        unsafe { core::mem::replace(&mut (*self.entry(number)).value, value.into_word()).release() }
     }
 
     /// The first entry at or after `*number`, which moves past it.

@@ -62,7 +62,7 @@ const fn documented<const N: usize>(members: &[NativeDef], docs: [&'static str; 
 
 impl Generator {
     #[inline]
-    fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
+    pub fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         match self.resume(vm, Sent::Value(Value::NONE))? {
             Resumption::Yielded(item) => Ok(Some(item)),
             Resumption::Returned(result) if result.is_none() => Ok(None),

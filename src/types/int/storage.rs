@@ -80,23 +80,21 @@ impl Int {
         IntView { negative: self.size < 0, single: 0, heap: Some(limbs) }
     }
 
-    /// Changes the number, if the new one has as many limbs.
+    /// The number, if it is positive and has one limb.
+    #[inline(always)]
+    pub fn as_single_limb(&self) -> Option<u64> {
+        // SAFETY: the tail has that limb.
+        (self.size == 1).then(|| unsafe { self.tail::<u64>().read() })
+    }
+
+    /// Changes such a number, and says whether it is one.
     ///
     /// # Safety
-    /// The caller has the only reference, and `n` is not in the immediate range.
+    /// The caller has the only reference, and `limb` is not in the immediate range.
     #[inline(always)]
-    pub(crate) unsafe fn overwrite(&self, n: i128) -> bool {
-        let (low, high) = (n.unsigned_abs() as u64, (n.unsigned_abs() >> 64) as u64);
-        let size = 1 + isize::from(high != 0);
-        if self.size != if n < 0 { -size } else { size } {
-            return false;
-        }
-        // SAFETY: the tail has that many limbs.
-        unsafe {
-            self.tail::<u64>().add(size as usize - 1).write(high);
-            self.tail::<u64>().write(low);
-        }
-        true
+    pub(crate) unsafe fn overwrite_single_limb(&self, limb: u64) -> bool {
+        // SAFETY: the tail has that limb.
+        (self.size == 1).then(|| unsafe { self.tail::<u64>().write(limb) }).is_some()
     }
 
     /// A number of up to 128 bits. It draws on the reserve if memory has run out.

@@ -172,13 +172,13 @@ methods! { impl List as METHODS:
             self.reserve(vm, list.len())?;
             return list.walk().take(list.len()).try_for_each(|item| self.push(vm, item));
         }
-        let iterator = vm.iter(iterable)?;
+        let mut items = vm.iterate(iterable)?;
         let expected = vm.length_hint(iterable, 0)?;
         if self.len().saturating_add(expected) <= isize::MAX as usize {
             self.reserve(vm, expected)?;
         }
-        while let Some(item) = vm.next(&iterator)? {
-            self.push(vm, item)?;
+        while let Some(item) = items.next_declined(|item| self.push_within_capacity(item.clone_value()).is_ok()) {
+            self.push(vm, item?)?;
         }
         Ok(())
     }

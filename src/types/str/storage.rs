@@ -10,6 +10,8 @@ use core::fmt;
 
 const STRIDE: usize = 32;
 
+static CHARACTERS: [Lazy<Str>; 256] = [const { Lazy::new() }; 256];
+
 payload! {
     pub struct Str(StrData) of STR {
         /// Zero until computed.
@@ -153,12 +155,17 @@ impl Str {
     /// The shared string of one character.
     #[inline]
     pub fn latin1(code: u8) -> &'static Str {
-        static CHARACTERS: [Lazy<Str>; 256] = [const { Lazy::new() }; 256];
         #[cold]
         fn make(code: u8) -> &'static Str {
             CHARACTERS[usize::from(code)].name(char::from(code).encode_utf8(&mut [0; 2]))
         }
-        CHARACTERS[usize::from(code)].get().unwrap_or_else(|| make(code))
+        Str::existing_latin1(code).unwrap_or_else(|| make(code))
+    }
+
+    /// The same, if it has been made.
+    #[inline(always)]
+    pub fn existing_latin1(code: u8) -> Option<&'static Str> {
+        CHARACTERS[usize::from(code)].get()
     }
 
     /// The string of one code point, which is at most U+10FFFF.

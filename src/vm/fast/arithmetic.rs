@@ -17,6 +17,8 @@ pub mod met {
     pub const WIDE: u16 = 16;
     pub const TEXT: u16 = 32;
     pub const OTHER: u16 = 64;
+    /// An operand that counts as an integer was a bool.
+    pub const BOOL: u16 = 128;
     pub const INTS: u16 = LEFT_INT | RIGHT_INT;
     pub const FLOATS: u16 = LEFT_FLOAT | RIGHT_FLOAT;
 }
@@ -26,6 +28,7 @@ pub fn kind_of(value: &Value) -> u16 {
     match value.word() {
         word if word.is_int() => met::LEFT_INT,
         word if word.is_float() => met::LEFT_FLOAT,
+        word if word.is_bool() => met::LEFT_INT | met::BOOL,
         _ if value.exact::<Int>().is_some_and(|int| int.view().to_i128().is_some()) => met::LEFT_INT | met::WIDE,
         _ if value.exact::<Str>().is_some() => met::TEXT,
         _ => met::OTHER,
@@ -102,6 +105,12 @@ pub fn number(word: Word) -> f64 {
     if word.is_int() { word.int() as f64 } else { word.float() }
 }
 
+/// An immediate integer, or a bool as one.
+#[inline(always)]
+pub fn count(word: Word) -> Option<i64> {
+    if word.is_bool() { Some((word == Word::TRUE).into()) } else { word.is_int().then(|| word.int()) }
+}
+
 pub fn binary(cx: Cx) -> Option<Handler> {
     let (operator, before) = (general::operators::binary_operator(cx.ip).0, cx.ip.feedback().get());
     let (feedback, number) = (observe(cx), operator as u8);
@@ -116,14 +125,19 @@ pub fn binary(cx: Cx) -> Option<Handler> {
         cx.ip.feedback().set(feedback | met::WIDE);
     }
     Some(match feedback {
-        met::FLOATS => select!(floats[], (number) in 0 2 5 6 8 10 11),
+        _ if feedback == met::INTS | met::BOOL
+            && matches!(operator, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply) =>
+        {
+            select!(counts[], (number) in [0 5 10])
+        }
+        met::FLOATS => select!(floats[], (number) in [0 2 5 6 8 10 11]),
         _ if operator == BinaryOp::Add && cx.input(0).exact::<Str>().is_some() => concatenate,
         _ if cx.input(0).header().is_some() && !are_small && feedback & met::INTS != met::INTS => by_slot,
-        met::INTS if operator != BinaryOp::TrueDivide => select!(ints[], (number) in 0 1 2 3 5 6 7 8 9 10 12),
+        met::INTS if operator != BinaryOp::TrueDivide => select!(ints[], (number) in [0 1 2 3 5 6 7 8 9 10 12]),
         _ if feedback & met::FLOATS != 0 || operator == BinaryOp::TrueDivide => {
-            select!(numbers[], (number) in 0 2 5 6 8 10 11)
+            select!(numbers[], (number) in [0 2 5 6 8 10 11])
         }
-        _ => select!(ints[], (number) in 0 1 2 3 5 6 7 8 9 10 12),
+        _ => select!(ints[], (number) in [0 1 2 3 5 6 7 8 9 10 12]),
     })
 }
 
@@ -170,6 +184,11 @@ handler! {
         cpu.store(guard!(cpu, int_result::<OP>(a.int(), b.int()).and_then(Word::from_int)))
     }
 
+    fn counts[const OP: u8](cpu) {
+        let (a, b) = guard!(cpu, count(cpu.word(0)).zip(count(cpu.word(1))));
+        cpu.store(guard!(cpu, int_result::<OP>(a, b).and_then(Word::from_int)))
+    }
+
     fn floats[const OP: u8](cpu) {
         cpu.store(guard!(cpu, Word::from_float(float_result::<OP>(cpu.word(0).float(), cpu.word(1).float()))))
     }
@@ -185,13 +204,13 @@ handler! {
 
     fn concatenate(cpu) {
         guard!(cpu, exact::<StrData>(cpu.word(0)).and(exact::<StrData>(cpu.word(1))));
-        cpu.run(add_strings)
+        cpu.call(add_strings)
     }
 
     fn by_slot(cpu) {
         let (a, b) = (guard!(cpu, header(cpu.word(0))), header(cpu.word(1)));
         guard!(cpu, if b.is_none_or(|b| core::ptr::eq(a.shape(), b.shape())));
-        cpu.run(call_slot)
+        cpu.call(call_slot)
     }
 
     fn change_int[const INVERTS: bool](cpu) {

@@ -1,14 +1,14 @@
 //! Attribute sites. One caches a shape's id and a `Place`; one that meets many shapes asks the shared table.
 
+use super::calls::{enter, frame_for};
 use super::places::{self, Place};
 use super::prelude::*;
 use crate::object::{Shape, attribute};
 use crate::types::dict::DictData;
-use crate::types::function::Function;
+use crate::types::function::{Function, FunctionData};
 use crate::types::method::{ClassMethod, StaticMethod};
 use crate::types::module::ModuleData;
-use crate::types::property::Property;
-use crate::vm::entry;
+use crate::types::property::PropertyData;
 use crate::vm::frame::Exit;
 
 /// What a site's cache holds. It is kept in `Op::mode`.
@@ -102,16 +102,18 @@ pub fn load(cx: Cx) -> Option<Handler> {
     };
     let (is_owned, is_method) = (cx.ip.owns(0), cx.ip.kind == Kind::LoadMethod);
     Some(match kind {
-        cached::METHOD | cached::CLASS_METHOD => select!(load_bound[], (kind) in 2 6, is_owned),
+        cached::METHOD | cached::CLASS_METHOD => select!(load_bound[], (kind) in [2 6], is_owned),
         cached::SHARED => select!(load_shared[], is_method),
-        _ => select!(load_value[], (kind) in 1 3 4 5, is_owned, is_method),
+        _ => select!(load_value[], (kind) in [1 3 4 5], is_owned, is_method),
     })
 }
 
 pub fn store(cx: Cx) -> Option<Handler> {
     let object = cx.input(1);
     let shape = object.header()?.shape();
-    Some(select!(store_value[], (fill_for(cx, shape, places::find::<true>(shape, cx.name()))) in 1 7 8, cx.ip.owns(1)))
+    Some(
+        select!(store_value[], (fill_for(cx, shape, places::find::<true>(shape, cx.name()))) in [1 7 8], cx.ip.owns(1)),
+    )
 }
 
 /// The offset that an `INLINE` site has for the object's shape.
@@ -152,7 +154,7 @@ pub fn peek_cached<const KIND: u8>(object: Word, site: Ip) -> Option<Word> {
     }
 }
 
-impl Cpu<'_> {
+impl Cpu {
     /// Ends a load with a value that needs no receiver.
     #[inline(always)]
     fn finish_load<const METHOD: bool>(self, value: Word, consumed: Word) -> Outcome {
@@ -177,14 +179,6 @@ fn load_elsewhere<const METHOD: bool>(cx: Cx) -> PyResult<Ip> {
     let finish = |value| if METHOD { cx.finish_pair(value, 1, Value::EMPTY) } else { cx.finish(value) };
     match places::find::<false>(object.shape(), name) {
         Place::Getter(getter) => return finish(getter.call(&object, vm, Args::NONE)?),
-        Place::Property(property) if !METHOD => {
-            let getter = owned(retained(property)).exact::<Property>().and_then(|property| property.getter.get());
-            if let Some(function) = getter.as_ref().and_then(Value::exact::<Function>) {
-                let frame = entry::prepare(vm, function, Some(&object), Args::NONE)?;
-                cx.consume();
-                return Ok(entry::begin(vm, frame, Exit::Store));
-            }
-        }
         Place::InDict(method) => {
             let method = owned(retained(method));
             match object.header().map_or(Ok(None), |object| object.own_attribute(vm, name))? {
@@ -223,12 +217,28 @@ handler! {
             Some(Place::Method(method)) if METHOD => return cpu.finish_method(method, cpu.take(0)),
             Some(Place::Inline(offset)) => places::read(object, offset),
             Some(Place::Constant(value)) => Some(value),
+            Some(Place::Property(property)) if !METHOD => return cpu.jump_with(call_accessor::<false>, [property]),
             _ => None,
         };
         match value {
             Some(value) => cpu.finish_load::<METHOD>(retained(value), cpu.consumed_if_owned(0)),
             None => cpu.run(load_elsewhere::<METHOD>),
         }
+    }
+
+    /// Calls the getter or the setter of the property that is passed.
+    fn call_accessor[const SETS: bool](cpu) {
+        let accessor = exact::<PropertyData>(cpu.passed(0)).and_then(|it| peek(if SETS { &it.setter } else { &it.getter }));
+        let function = accessor.and_then(exact::<FunctionData>);
+        let Some((function, (program, frame))) = function.and_then(|it| Some((it, frame_for(cpu, it, 1 + usize::from(SETS))?))) else {
+            return if SETS { cpu.run(general::attributes::store) } else { cpu.run(general::attributes::load) };
+        };
+        program.use_frame(frame, function.to_value().into_word());
+        if SETS {
+            frame.replace(program.first_local() + 1, cpu.take(0));
+        }
+        frame.replace(program.first_local(), cpu.take(SETS.into()));
+        enter(cpu, program, frame, if SETS { Exit::Discard } else { Exit::Store }).dispatch()
     }
 
     fn store_value[const KIND: u8, const OWNED: bool](cpu) {
@@ -247,6 +257,7 @@ handler! {
                 places::add(object, offset, shape, cpu.take(0));
                 Word::EMPTY
             }
+            Place::Property(property) => return cpu.jump_with(call_accessor::<true>, [property]),
             _ => return cpu.run(store_elsewhere),
         };
         cpu.release_both_and_goto(old, cpu.consumed::<OWNED>(1), site.next())

@@ -33,14 +33,14 @@ pub fn opposite(operator: CompareOp) -> CompareOp {
 pub fn compare(cx: Cx) -> Option<Handler> {
     let (feedback, operator, jumps) = (observe(cx), jump_condition(cx.ip) as u8, cx.ip.kind == Kind::JumpIfCompare);
     Some(match cx.input(0).word() {
-        _ if feedback & met::FLOATS != 0 => select!(compare_numbers[], (operator) in 0 1 2 3 4 5, jumps),
-        word if word.is_int() => select!(compare_ints[], (operator) in 0 1 2 3 4 5, jumps),
-        word if jumps && exact::<StrData>(word).is_some() => select!(jump_if_strings[], (operator) in 2 3),
+        _ if feedback & met::FLOATS != 0 => select!(compare_numbers[], (operator) in [0 1 2 3 4 5], jumps),
+        word if word.is_int() => select!(compare_ints[], (operator) in [0 1 2 3 4 5], jumps),
+        word if jumps && exact::<StrData>(word).is_some() => select!(jump_if_strings[], (operator) in [2 3]),
         _ => return None,
     })
 }
 
-impl Cpu<'_> {
+impl Cpu {
     /// The two ways end in jumps of their own, so that the processor predicts each.
     #[inline(always)]
     pub fn branch(self, is_taken: bool) -> Outcome {
@@ -85,6 +85,28 @@ pub fn truth(word: Word) -> Option<bool> {
     }
 }
 
+/// `a == b`, without a call.
+#[inline(always)]
+fn same_bytes(mut a: &[u8], mut b: &[u8]) -> bool {
+    if a.len() != b.len() {
+        return false;
+    }
+    while let (Some((mine, my_rest)), Some((theirs, their_rest))) = (a.split_first_chunk::<8>(), b.split_first_chunk())
+    {
+        if mine != theirs {
+            return false;
+        }
+        (a, b) = (my_rest, their_rest);
+    }
+    a.iter().zip(b).all(|(mine, theirs)| mine == theirs)
+}
+
+/// Whether two strings are equal.
+#[inline(always)]
+pub fn equal_text(a: Word, b: Word) -> Option<bool> {
+    exact::<StrData>(a).zip(exact::<StrData>(b)).map(|(a, b)| a.is(b) || same_bytes(a.as_bytes(), b.as_bytes()))
+}
+
 handler! {
     fn compare_ints[const OP: u8, const JUMPS: bool](cpu) {
         let (a, b) = (cpu.word(0), cpu.word(1));
@@ -99,11 +121,7 @@ handler! {
     }
 
     fn jump_if_strings[const OP: u8](cpu) {
-        let (a, b) = guard!(cpu, exact::<StrData>(cpu.word(0)).zip(exact::<StrData>(cpu.word(1))));
-        let is_equal = a.is(b);
-        if !is_equal && a.as_bytes().len() == b.as_bytes().len() && a.as_bytes().first() == b.as_bytes().first() {
-            return cpu.run(general::operators::jump_if_compare);
-        }
+        let is_equal = guard!(cpu, equal_text(cpu.word(0), cpu.word(1)));
         let next = if holds::<OP, _>(is_equal, true) { opaque(cpu.ip).target() } else { cpu.ip.next() };
         cpu.release_both_and_goto(cpu.consumed_if_owned(0), cpu.consumed_if_owned(1), next)
     }

@@ -1,6 +1,8 @@
 //! Subscripts, and making and unpacking short sequences.
 
+use super::arithmetic::number;
 use super::prelude::*;
+use crate::modules::array::{Array, ArrayData};
 use crate::types::bytearray::ByteArrayData;
 use crate::types::function::Function;
 use crate::types::{bytes::BytesData, dict::DictData, list::ListData, str::StrData, tuple::TupleData};
@@ -14,6 +16,7 @@ pub mod sequence {
     pub const ASCII: u8 = 3;
     pub const BYTES: u8 = 4;
     pub const BYTEARRAY: u8 = 5;
+    pub const ARRAY: u8 = 6;
 }
 
 fn sequence_kind(word: Word) -> Option<u8> {
@@ -22,9 +25,12 @@ fn sequence_kind(word: Word) -> Option<u8> {
         .or(exact::<StrData>(word).filter(|text| text.is_ascii()).and(Some(sequence::ASCII)))
         .or(exact::<BytesData>(word).and(Some(sequence::BYTES)))
         .or(exact::<ByteArrayData>(word).and(Some(sequence::BYTEARRAY)))
+        .or(exact::<ArrayData>(word).filter(|array| array.scalar.code != b'u').and(Some(sequence::ARRAY)))
 }
 
 /// The position that an index means, counting from the end if it is negative.
+///
+/// `Word::int` gives at least 2^50 in size for what is no integer, so an index needs no other check.
 #[inline(always)]
 fn position(index: i64, len: usize) -> Option<usize> {
     if (index as usize) < len {
@@ -51,6 +57,17 @@ fn item<T: Copy>(items: &[T], index: i64) -> Option<T> {
     position(index, items.len()).and_then(|position| items.get(position).copied())
 }
 
+/// The string of one character, once `make_ascii_characters` has been called.
+#[inline(always)]
+pub fn ascii_character(code: u8) -> Option<Word> {
+    Str::existing_latin1(code).map(|text| text.as_value().word())
+}
+
+pub fn make_ascii_characters() {
+    static MADE: spin::Once = spin::Once::new();
+    MADE.call_once(|| (0..128).for_each(|code| _ = Str::latin1(code)));
+}
+
 /// An item of a sequence of the given kind, uncounted.
 #[inline(always)]
 pub fn peek_item<const KIND: u8>(container: Word, index: i64) -> Option<Word> {
@@ -59,9 +76,10 @@ pub fn peek_item<const KIND: u8>(container: Word, index: i64) -> Option<Word> {
         sequence::TUPLE => item(tuple_words(exact(container)?), index),
         sequence::ASCII => {
             let text = exact::<StrData>(container).filter(|text| text.is_ascii())?;
-            Some(Str::latin1(item(text.as_bytes(), index)?).as_value().word())
+            ascii_character(item(text.as_bytes(), index)?)
         }
         sequence::BYTES => Word::from_int(item(exact::<BytesData>(container)?.as_bytes(), index)?.into()),
+        sequence::ARRAY => read_array(exact(container)?, index),
         _ => {
             let store = &exact::<ByteArrayData>(container)?.store;
             Word::from_int(store.get(position(index, store.len())?)?.into())
@@ -75,10 +93,71 @@ pub fn list_item<'a>(container: Word, index: i64) -> Option<&'a mut Word> {
     items.get_mut(position(index, items.len())?)
 }
 
+/// The bytes of an array's item.
 #[inline(always)]
-pub fn set_byte(container: Word, index: i64, value: i64) -> Option<()> {
-    let store = &exact::<ByteArrayData>(container)?.store;
-    store.set(position(index, store.len())?, value.try_into().ok()?).then_some(())
+fn array_item(array: &Array, index: i64) -> Option<*mut u8> {
+    let (bytes, shift) = (array.store.raw(), array.scalar.size.trailing_zeros());
+    Some(bytes.cast::<u8>().wrapping_add(position(index, bytes.len() >> shift)? << shift))
+}
+
+#[inline(always)]
+fn read_array(array: &Array, index: i64) -> Option<Word> {
+    let item = array_item(array, index)?;
+    macro_rules! read {
+        ($kind:ty) => {
+            // SAFETY: the item is in the array, and has this type.
+            unsafe { item.cast::<$kind>().read_unaligned() }
+        };
+    }
+    if array.scalar.code == b'd' {
+        return Word::from_float(read!(f64));
+    }
+    Word::from_int(match array.scalar.code {
+        b'f' => return Word::from_float(read!(f32).into()),
+        b'l' | b'q' => read!(i64),
+        b'L' | b'Q' => read!(u64).try_into().ok()?,
+        b'i' => read!(i32).into(),
+        b'I' => read!(u32).into(),
+        b'h' => read!(i16).into(),
+        b'H' => read!(u16).into(),
+        b'b' => read!(i8).into(),
+        b'B' => read!(u8).into(),
+        _ => return None,
+    })
+}
+
+/// Stores an immediate number in a `bytearray` or an `array`.
+#[inline(always)]
+pub fn set_packed(container: Word, index: i64, value: Word) -> Option<()> {
+    if let Some(ByteArrayData { store, .. }) = exact::<ByteArrayData>(container).map(|array| &**array) {
+        return store.set(position(index, store.len())?, value.int().try_into().ok()?).then_some(());
+    }
+    let array = exact::<ArrayData>(container)?;
+    let item = array_item(array, index)?;
+    macro_rules! write {
+        ($kind:ty) => {
+            write!($kind, small_int(value)?.try_into().ok()?)
+        };
+        ($kind:ty, $number:expr) => {{
+            let number: $kind = $number;
+            // SAFETY: the item is in the array, and has this type.
+            Some(unsafe { item.cast::<$kind>().write_unaligned(number) })
+        }};
+    }
+    let float = || Some(number(value)).filter(|x| !x.is_nan());
+    match array.scalar.code {
+        b'd' => write!(f64, float()?),
+        b'f' => write!(f32, float()? as f32),
+        b'l' | b'q' => write!(i64, small_int(value)?),
+        b'L' | b'Q' => write!(u64),
+        b'i' => write!(i32),
+        b'I' => write!(u32),
+        b'h' => write!(i16),
+        b'H' => write!(u16),
+        b'b' => write!(i8),
+        b'B' => write!(u8),
+        _ => None,
+    }
 }
 
 #[inline(always)]
@@ -90,13 +169,16 @@ pub fn small_int(word: Word) -> Option<i64> {
 fn observe(cx: Cx, container: usize) -> Option<u8> {
     let kind = sequence_kind(cx.input(container).word()).filter(|_| cx.input(container + 1).word().is_int());
     cx.ip.feedback().set(kind.unwrap_or(0).into());
+    if kind == Some(sequence::ASCII) {
+        make_ascii_characters();
+    }
     kind
 }
 
 pub fn get(cx: Cx) -> Option<Handler> {
     let container = cx.input(0);
     Some(match observe(cx, 0) {
-        Some(kind) => select!(get_indexed[], (kind) in 1 2 3 4 5, cx.ip.owns(0)),
+        Some(kind) => select!(get_indexed[], (kind) in [1 2 3 4 5 6], cx.ip.owns(0)),
         None if container.exact::<Dict>().is_some() => get_keyed,
         None => python_getter(&container).and(Some(get_by_method as Handler))?,
     })
@@ -105,7 +187,7 @@ pub fn get(cx: Cx) -> Option<Handler> {
 pub fn set(cx: Cx) -> Option<Handler> {
     Some(match observe(cx, 1) {
         Some(sequence::LIST) => select!(set_in_list[], cx.ip.owns(1)),
-        Some(sequence::BYTEARRAY) => set_in_bytearray,
+        Some(sequence::BYTEARRAY | sequence::ARRAY) => set_in_packed,
         _ => cx.input(1).exact::<Dict>().and(Some(set_keyed as Handler))?,
     })
 }
@@ -116,39 +198,31 @@ fn python_getter(container: &Value) -> Option<Ref<Function>> {
 }
 
 pub fn build_tuple(cx: Cx) -> Option<Handler> {
-    Some(select!(build_short_tuple[], (cx.ip.mode()) in 1 2 3 4))
+    Some(select!(build_short_tuple[], (cx.ip.mode()) in [1 2 3 4]))
 }
 
 pub fn unpack(cx: Cx) -> Option<Handler> {
-    Some(select!(unpack_sequence[], (cx.ip.mode()) in 1 2 3 4))
+    Some(select!(unpack_sequence[], (cx.ip.mode()) in [1 2 3 4]))
 }
 
 /// Stores results that the caller owns where an `Unpack` says, and goes on after it.
 #[inline(always)]
-pub fn spread<const N: usize>(cpu: Cpu, items: [Word; N], consumed: Word) -> Outcome {
-    // Replacing a local's last reference can run Python code, which must find the earlier stores done.
-    let mut index = 0;
-    while index < N {
-        let old = cpu.fp.replace(cpu.ip.output(index), items[index]);
-        if dies(old) {
-            cpu.fp.ip.set(cpu.ip);
-            // SAFETY: its last reference has gone.
-            unsafe { crate::object::destroy(old) };
-        }
-        index += 1;
+pub fn spread<const N: usize>(cpu: Cpu, mut items: [Word; N], consumed: Word) -> Outcome {
+    for (index, item) in items.iter_mut().enumerate() {
+        *item = cpu.fp.replace(cpu.ip.output(index), *item);
     }
-    cpu.release_and_goto(consumed, cpu.ip.next())
+    cpu.release_all_and_goto(items, consumed, cpu.ip.next())
 }
 
 handler! {
     fn get_indexed[const KIND: u8, const OWNED: bool](cpu) {
-        let item = guard!(cpu, small_int(cpu.word(1)).and_then(|index| peek_item::<KIND>(cpu.word(0), index)));
+        let item = guard!(cpu, peek_item::<KIND>(cpu.word(0), cpu.word(1).int()));
         cpu.finish(retained(item), cpu.consumed::<OWNED>(0))
     }
 
     fn get_keyed(cpu) {
         guard!(cpu, exact::<DictData>(cpu.word(0)));
-        cpu.run(|cx| {
+        cpu.call(|cx| {
             let key = cx.input(1);
             cx.finish(cx.expect::<DictData>(0)?.get(cx.vm, &key)?.ok_or_else(|| cx.vm.key_error(&key))?)
         })
@@ -156,7 +230,7 @@ handler! {
 
     fn get_by_method(cpu) {
         guard!(cpu, header(cpu.word(0)).filter(|object| object.shape().class().has_flag(TypeFlags::HEAP)));
-        cpu.run(|cx| {
+        cpu.call(|cx| {
             let Some(function) = python_getter(&cx.input(0)) else { return general::operators::get_item(cx) };
             let frame = entry::prepare(cx.vm, &function, Some(&cx.input(0)), Args::new(core::slice::from_ref(&cx.input(1))))?;
             cx.consume();
@@ -165,20 +239,19 @@ handler! {
     }
 
     fn set_in_list[const OWNED: bool](cpu) {
-        let place = guard!(cpu, small_int(cpu.word(2)).and_then(|index| list_item(cpu.word(1), index)));
+        let place = guard!(cpu, list_item(cpu.word(1), cpu.word(2).int()));
         let old = core::mem::replace(place, cpu.take(0));
         cpu.release_both_and_goto(old, cpu.consumed::<OWNED>(1), cpu.ip.next())
     }
 
-    fn set_in_bytearray(cpu) {
-        guard!(cpu, if Word::both_ints(cpu.word(0), cpu.word(2)));
-        guard!(cpu, set_byte(cpu.word(1), cpu.word(2).int(), cpu.word(0).int()));
+    fn set_in_packed(cpu) {
+        guard!(cpu, set_packed(cpu.word(1), cpu.word(2).int(), cpu.word(0)));
         cpu.release_and_goto(cpu.consumed_if_owned(1), cpu.ip.next())
     }
 
     fn set_keyed(cpu) {
         guard!(cpu, exact::<DictData>(cpu.word(1)));
-        cpu.run(|cx| {
+        cpu.call(|cx| {
             cx.expect::<DictData>(1)?.set(cx.vm, &cx.input(2), cx.take(0))?;
             cx.done()
         })
@@ -193,7 +266,7 @@ handler! {
     }
 
     fn build_short_tuple[const N: usize](cpu) {
-        cpu.run(|cx| {
+        cpu.call(|cx| {
             cx.fp.store(cx.ip.dst.into(), Tuple::from_fn(cx.vm, N, |index| Ok(cx.take(index)))?.into());
             Ok(cx.ip.next())
         })
@@ -203,6 +276,7 @@ handler! {
         let sequence = cpu.word(0);
         let items = exact::<TupleData>(sequence).map(tuple_words).or_else(|| list_words(sequence).map(|items| &*items));
         let items: [Word; N] = guard!(cpu, items.and_then(|items| items.try_into().ok()));
-        spread(cpu, core::array::from_fn::<_, N, _>(|index| retained(items[index])), cpu.consumed_if_owned(0))
+        items.iter().for_each(|&item| _ = retained(item));
+        spread(cpu, items, cpu.consumed_if_owned(0))
     }
 }

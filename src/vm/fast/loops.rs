@@ -1,27 +1,51 @@
 //! Loops over built-in iterators, and switching to and from generators.
+//!
+//! With `REPEATS`, a form stands for the typed jump at the end of a loop's body, and does the work of its target.
 
-use super::items::{spread, tuple_words};
+use super::items::{ascii_character, make_ascii_characters, spread, tuple_words};
 use super::prelude::*;
+use crate::rt::poll;
 use crate::types::dict::{DictIteratorData, ITEM_ITERATOR};
 use crate::types::iterators::{EnumerateData, ListIteratorData, TupleIteratorData, ZipData};
 use crate::types::range::RangeIteratorData;
+use crate::types::text::iterator::{BYTEARRAY_ITERATOR, BYTES_ITERATOR, STR_ASCII_ITERATOR, TextIteratorData};
+use crate::types::{bytearray::ByteArrayData, bytes::BytesData, str::StrData};
 use crate::vm::frame::Exit;
 use crate::vm::generator::GeneratorData;
-use crate::vm::{Generator, entry};
+use crate::vm::{Generator, entry, typed};
 
-/// The kinds of iterator that advance without a call. A loop's feedback is one of these.
-pub mod source {
+/// The kinds of iterator that advance without a call. A loop's feedback is one of these, plus one of `shape`.
+mod source {
     pub const RANGE: u8 = 1;
     pub const LIST: u8 = 2;
     pub const TUPLE: u8 = 3;
     /// Any of those.
     pub const ANY: u8 = 4;
+    pub const ASCII: u8 = 5;
+    pub const BYTES: u8 = 6;
+    pub const BYTEARRAY: u8 = 7;
+    pub const MASK: u8 = 15;
+}
+
+mod shape {
+    pub const PLAIN: u8 = 1 << 4;
+    pub const ENUMERATE: u8 = 2 << 4;
+    pub const ZIP: u8 = 3 << 4;
+    pub const GENERATOR: u8 = 4 << 4;
+    pub const DICT_ITEMS: u8 = 5 << 4;
+}
+
+#[inline(always)]
+fn text_iterator<'a>(word: Word, class: &Type) -> Option<&'a Object<TextIteratorData>> {
+    // SAFETY: callers name types that have this payload.
+    header(word).filter(|it| core::ptr::eq(it.shape(), &class.root)).map(|it| unsafe { it.cast() })
 }
 
 /// The next item of an iterator of the given kind, uncounted. At the end there is none.
 #[inline(always)]
-pub fn upcoming<const KIND: u8>(iterator: Word) -> Option<Word> {
-    // SAFETY (both): the borrow of the sequence ends at once.
+fn upcoming<const KIND: u8>(iterator: Word) -> Option<Word> {
+    // SAFETY (all): the borrow of the sequence ends at once.
+    let text = |class| text_iterator(iterator, class).map(|it| (unsafe { it.source.peek() }.word(), it.offset.get()));
     match KIND {
         source::RANGE => {
             Word::from_int(exact::<RangeIteratorData>(iterator).filter(|range| range.remaining.get() > 0)?.next.get())
@@ -34,31 +58,57 @@ pub fn upcoming<const KIND: u8>(iterator: Word) -> Option<Word> {
             let iterator = exact::<TupleIteratorData>(iterator)?;
             tuple_words(unsafe { iterator.sequence.peek() }.as_ref()?).get(iterator.index.get()).copied()
         }
-        _ => upcoming::<{ source::LIST }>(iterator)
-            .or_else(|| upcoming::<{ source::RANGE }>(iterator))
-            .or_else(|| upcoming::<{ source::TUPLE }>(iterator)),
+        source::ASCII => {
+            let (source, offset) = text(&STR_ASCII_ITERATOR)?;
+            ascii_character(*exact::<StrData>(source)?.as_bytes().get(offset)?)
+        }
+        source::BYTES => {
+            let (source, offset) = text(&BYTES_ITERATOR)?;
+            Word::from_int((*exact::<BytesData>(source)?.as_bytes().get(offset)?).into())
+        }
+        source::BYTEARRAY => {
+            let (source, offset) = text(&BYTEARRAY_ITERATOR)?;
+            Word::from_int(exact::<ByteArrayData>(source)?.store.get(offset)?.into())
+        }
+        _ if exact::<ListIteratorData>(iterator).is_some() => upcoming::<{ source::LIST }>(iterator),
+        _ if exact::<TupleIteratorData>(iterator).is_some() => upcoming::<{ source::TUPLE }>(iterator),
+        _ => upcoming::<{ source::RANGE }>(iterator),
     }
 }
 
-/// Moves past the item that `upcoming` has given.
+/// Moves past the item that `upcoming` has given, and counts that.
 #[inline(always)]
-pub fn advance<const KIND: u8>(iterator: Word) {
+fn advance<const KIND: u8>(iterator: Word, item: Word) -> Word {
     // SAFETY: `upcoming` has checked the type, and the iterators over lists and tuples have one layout.
     unsafe {
         if KIND == source::RANGE || KIND == source::ANY && exact::<RangeIteratorData>(iterator).is_some() {
             let range = iterator.header().cast::<RangeIteratorData>();
             range.next.set(range.next.get().wrapping_add(range.step.get()));
             range.remaining.update(|count| count - 1);
+        } else if KIND > source::ANY {
+            iterator.header().cast::<TextIteratorData>().offset.update(|offset| offset + 1);
         } else {
             iterator.header().cast::<ListIteratorData>().index.update(|index| index + 1);
         }
     }
+    if matches!(KIND, source::RANGE | source::BYTES | source::BYTEARRAY) { item } else { retained(item) }
 }
 
-fn source_kind(iterator: Word) -> Option<u8> {
+#[inline(always)]
+fn source_kind(iterator: Word) -> u8 {
     (exact::<RangeIteratorData>(iterator).and(Some(source::RANGE)))
         .or(exact::<ListIteratorData>(iterator).and(Some(source::LIST)))
         .or(exact::<TupleIteratorData>(iterator).and(Some(source::TUPLE)))
+        .or(text_iterator(iterator, &STR_ASCII_ITERATOR).and(Some(source::ASCII)))
+        .or(text_iterator(iterator, &BYTES_ITERATOR).and(Some(source::BYTES)))
+        .or(text_iterator(iterator, &BYTEARRAY_ITERATOR).and(Some(source::BYTEARRAY)))
+        .unwrap_or(0)
+}
+
+/// A kind that covers both, or else the second.
+fn merged(first: u8, second: u8) -> u8 {
+    let is_mixed = first != second && [first, second].iter().all(|kind| (source::RANGE..=source::ANY).contains(kind));
+    if is_mixed { source::ANY } else { second }
 }
 
 /// How many variables the loop's item is at once unpacked into.
@@ -68,18 +118,34 @@ fn unpacked_count(ip: Ip) -> u8 {
 }
 
 pub fn for_each(cx: Cx) -> Option<Handler> {
-    let (iterator, count) = (cx.input(0), unpacked_count(cx.ip));
-    let kind = source_kind(iterator.word());
-    let known = cx.ip.feedback().get() as u8;
-    let kind = kind.map(|kind| if known == 0 || known == kind { kind } else { source::ANY });
-    cx.ip.feedback().set(kind.unwrap_or(0).into());
-    let word = iterator.word();
-    Some(match kind {
-        Some(kind) => select!(next_item[], (kind) in 1 2 3 4),
-        None if exact::<GeneratorData>(word).is_some() => next_from_generator,
-        None if count == 2 && exact::<EnumerateData>(word).is_some() => next_numbered,
-        None if count == 2 && iterator.is_exactly(&ITEM_ITERATOR) => next_entry,
-        None => exact::<ZipData>(word).and(Some(select!(next_row[], (count) in 2 3 4)))?,
+    let (word, is_pair) = (cx.input(0).word(), unpacked_count(cx.ip) == 2);
+    let (shape, kind) = match (exact::<EnumerateData>(word), exact::<ZipData>(word)) {
+        (Some(numbering), _) if is_pair => (shape::ENUMERATE, source_kind(numbering.iterator.word())),
+        (_, Some(zip)) => (shape::ZIP, tuple_words(&zip.iterators).iter().copied().map(source_kind).fold(0, merged)),
+        _ if exact::<GeneratorData>(word).is_some() => (shape::GENERATOR, 0),
+        _ if is_pair && cx.input(0).is_exactly(&ITEM_ITERATOR) => (shape::DICT_ITEMS, 0),
+        _ => (shape::PLAIN, source_kind(word)),
+    };
+    if kind == source::ASCII {
+        make_ascii_characters();
+    }
+    cx.ip.feedback().update(|before| (shape | merged(before as u8 & source::MASK, kind)).into());
+    form(cx.ip, false)
+}
+
+/// The form that a `ForEach` has feedback for.
+pub fn form(op: Ip, repeats: bool) -> Option<Handler> {
+    let (feedback, count) = (op.feedback().get() as u8, unpacked_count(op));
+    let kind = feedback & source::MASK;
+    Some(match feedback - kind {
+        shape::PLAIN => select!(next_item[], (kind) in [1 2 3 4 5 6 7], repeats),
+        shape::ENUMERATE => select!(next_numbered[], (kind) in [0 1 2 3 4 5 6 7], repeats),
+        shape::ZIP if kind > source::ANY => select!(next_row[], (kind) in [5 6], (count) in [2], repeats),
+        shape::ZIP if kind == source::LIST => select!(next_row[2], (count) in [2 3 4], repeats),
+        shape::ZIP if kind != 0 => select!(next_row[4], (count) in [2 3 4], repeats),
+        shape::GENERATOR => select!(next_from_generator[], repeats),
+        shape::DICT_ITEMS => select!(next_entry[], repeats),
+        _ => return None,
     })
 }
 
@@ -91,79 +157,111 @@ pub fn send(cx: Cx) -> Option<Handler> {
 #[inline(always)]
 fn resume(cpu: Cpu, generator: &Generator, exit: Exit, sent: Word) -> Outcome {
     cpu.fp.ip.set(cpu.ip);
-    let frame = generator.enter(cpu.vm, cpu.fp, exit);
-    Cpu::new(frame.ip.get(), frame, cpu.vm).store_returned(sent)
+    let frame = generator.enter(cpu.vm(), cpu.fp, exit);
+    Cpu::new(frame.ip.get(), frame).store_returned(sent)
 }
 
-/// Ends a loop whose iterator has run out, or declines if it is not of the expected kind.
 #[inline(always)]
-fn run_out<const KIND: u8>(cpu: Cpu) -> Outcome {
-    let word = cpu.word(0);
-    let has_ended = match KIND {
-        source::RANGE => exact::<RangeIteratorData>(word).is_some_and(|range| range.remaining.get() == 0),
-        // One that something else can still reach must also let go of its sequence.
-        _ => {
-            source_kind(word) > Some(source::RANGE)
-                && header(word).is_some_and(Header::is_unique)
-                && upcoming::<{ source::ANY }>(word).is_none()
-        }
-    };
-    guard!(cpu, if has_ended);
-    cpu.release_and_goto(cpu.consumed::<true>(0), cpu.ip.target())
+fn suspend(cpu: Cpu, generator: &Generator) -> Outcome {
+    let (value, exit) = (cpu.take(0), cpu.fp.exit.get());
+    cpu.fp.ip.set(cpu.ip);
+    let caller = generator.suspend(cpu.vm(), cpu.fp);
+    if exit == Exit::Native { Outcome(value.0) } else { Cpu::new(caller.ip.get(), caller).store(value) }
 }
 
-handler! {
-    pub fn next_item[const KIND: u8](cpu) {
+/// Declares forms of `ForEach`. Where `sure!` fails, the loop's head takes over, or else the given handler.
+macro_rules! loop_forms {
+    ($(fn $name:ident [$($generics:tt)*] ($cpu:ident) else $otherwise:ident $body:block)*) => {
+        handler! {$(
+            fn $name[$($generics)* const REPEATS: bool]($cpu) {
+                if REPEATS && poll::due() {
+                    return $cpu.jump(typed::jump);
+                }
+                let $cpu = if REPEATS { $cpu.at($cpu.ip.typed_target()) } else { $cpu };
+                macro_rules! sure {
+                    ($option:expr) => {
+                        match $option {
+                            Some(value) => value,
+                            None => {
+                                core::hint::cold_path();
+                                return if REPEATS { $cpu.dispatch() } else { $cpu.jump($otherwise) };
+                            }
+                        }
+                    };
+                }
+                $body
+            }
+        )*}
+    };
+}
+
+loop_forms! {
+    fn next_item[const KIND: u8,](cpu) else end_of_items {
         let iterator = cpu.word(0);
-        let Some(item) = upcoming::<KIND>(iterator) else {
-            core::hint::cold_path();
-            return cpu.at(cpu.ip).jump(end_of_items::<KIND>);
-        };
-        advance::<KIND>(iterator);
-        cpu.store(if KIND == source::RANGE { item } else { retained(item) })
+        cpu.store(advance::<KIND>(iterator, sure!(upcoming::<KIND>(iterator))))
     }
 
-    fn end_of_items[const KIND: u8](cpu) {
-        run_out::<KIND>(cpu)
-    }
-
-    fn next_from_generator(cpu) {
-        let generator = guard!(cpu, exact::<GeneratorData>(cpu.word(0)).filter(|generator| generator.accepts(true)));
-        guard!(cpu, if entry::may_call(cpu.fp));
-        resume(cpu, generator, Exit::ForEach, Word::NONE)
-    }
-
-    fn next_numbered(cpu) {
-        let numbering = guard!(cpu, exact::<EnumerateData>(cpu.word(0)));
+    fn next_numbered[const KIND: u8,](cpu) else next_numbered_by_call {
+        let numbering = sure!(exact::<EnumerateData>(cpu.word(0)).filter(|_| KIND != 0));
         // SAFETY: the borrow ends at once.
         let (index, inner) = (unsafe { numbering.index.peek() }.word(), numbering.iterator.word());
-        let Some((item, following)) = upcoming::<{ source::ANY }>(inner).zip(Word::from_int(index.int() + 1)).filter(|_| index.is_int()) else {
-            return cpu.run(next_numbered_by_call);
-        };
-        advance::<{ source::ANY }>(inner);
+        let following = sure!(Word::from_int(index.int() + 1).filter(|_| index.is_int()));
+        let item = advance::<KIND>(inner, sure!(upcoming::<KIND>(inner)));
         core::mem::forget(numbering.index.replace(owned(following)));
-        spread(cpu.at(cpu.ip.next()), [index, retained(item)], Word::EMPTY)
+        let unpack = cpu.at(cpu.ip.next());
+        let old = unpack.fp.replace(unpack.ip.output(0), index);
+        unpack.release_both_and_goto(old, unpack.fp.replace(unpack.ip.output(1), item), unpack.ip.next())
     }
 
-    fn next_row[const N: usize](cpu) {
-        let zip = guard!(cpu, exact::<ZipData>(cpu.word(0)));
-        let inner: [Word; N] = guard!(cpu, tuple_words(&zip.iterators).try_into().ok());
+    fn next_row[const KIND: u8, const N: usize,](cpu) else decline {
+        let zip = sure!(exact::<ZipData>(cpu.word(0)));
+        let inner: [Word; N] = sure!(tuple_words(&zip.iterators).try_into().ok());
         let mut items = [Word::EMPTY; N];
         for index in 0..N {
             // One iterator may stand for several, as in `zip(it, it)`.
-            guard!(cpu, if (0..index).all(|earlier| inner[earlier] != inner[index]));
-            items[index] = guard!(cpu, upcoming::<{ source::ANY }>(inner[index]));
+            items[index] = sure!(upcoming::<KIND>(inner[index]).filter(|_| (0..index).all(|earlier| inner[earlier] != inner[index])));
         }
-        for index in 0..N {
-            advance::<{ source::ANY }>(inner[index]);
-            retained(items[index]);
-        }
+        (0..N).for_each(|index| _ = advance::<KIND>(inner[index], items[index]));
         spread(cpu.at(cpu.ip.next()), items, Word::EMPTY)
     }
 
-    fn next_entry(cpu) {
-        guard!(cpu, header(cpu.word(0)).filter(|iterator| iterator.shape().class().is(&ITEM_ITERATOR)));
-        cpu.run(|cx| store_pair(cx, cx.expect::<DictIteratorData>(0)?.next_pair(cx.vm)?))
+    fn next_from_generator[](cpu) else decline {
+        let generator = exact::<GeneratorData>(cpu.word(0)).filter(|it| it.accepts(true) && entry::may_call(cpu.fp));
+        resume(cpu, sure!(generator), Exit::ForEach, Word::NONE)
+    }
+
+    fn next_entry[](cpu) else decline {
+        sure!(header(cpu.word(0)).filter(|iterator| iterator.shape().class().is(&ITEM_ITERATOR)));
+        cpu.call(|cx| store_pair(cx, cx.expect::<DictIteratorData>(0)?.next_pair(cx.vm)?))
+    }
+}
+
+handler! {
+    fn decline(cpu) {
+        cpu.decline()
+    }
+
+    /// Ends a loop whose iterator has run out, or declines if it is not of the expected kind.
+    fn end_of_items(cpu) {
+        let word = cpu.word(0);
+        let has_ended = match source_kind(word) {
+            source::RANGE => exact::<RangeIteratorData>(word).is_some_and(|range| range.remaining.get() == 0),
+            // One that something else can still reach must also let go of its sequence.
+            source::LIST | source::TUPLE => header(word).is_some_and(Header::is_unique) && upcoming::<{ source::ANY }>(word).is_none(),
+            _ => false,
+        };
+        guard!(cpu, if has_ended);
+        cpu.release_and_goto(cpu.consumed::<true>(0), cpu.ip.target())
+    }
+
+    fn next_numbered_by_call(cpu) {
+        let expected = cpu.ip.feedback().get() as u8 & source::MASK;
+        guard!(cpu, exact::<EnumerateData>(cpu.word(0)).filter(|it| expected == 0 || source_kind(it.iterator.word()) == 0));
+        cpu.call(|cx| {
+            let numbering = cx.expect::<EnumerateData>(0)?;
+            let item = cx.vm.next(&numbering.iterator)?;
+            store_pair(cx, item.map(|item| Ok((numbering.count(cx.vm)?, item))).transpose()?)
+        })
     }
 
     fn send_to_generator(cpu) {
@@ -175,11 +273,20 @@ handler! {
     }
 
     pub fn yield_value(cpu) {
-        let Some(generator) = cpu.fp.generator() else { return cpu.run(|cx| Err(cx.malformed())) };
-        let (value, exit) = (cpu.take(0), cpu.fp.exit.get());
-        cpu.fp.ip.set(cpu.ip);
-        let caller = generator.suspend(cpu.vm, cpu.fp);
-        if exit == Exit::Native { Outcome(value.0) } else { Cpu::new(caller.ip.get(), caller, cpu.vm).store(value) }
+        match cpu.fp.generator() {
+            Some(generator) if generator.has_sink() && cpu.ip.has(mode::DISCARDED) => cpu.jump(yield_to_sink),
+            Some(generator) => suspend(cpu, generator),
+            None => cpu.run(|cx| Err(cx.malformed())),
+        }
+    }
+
+    fn yield_to_sink(cpu) {
+        let generator = guard!(cpu, cpu.fp.generator());
+        // SAFETY: the slot keeps the item alive.
+        if cpu.vm().is_tracing() || !generator.offer(unsafe { cpu.word(0).borrow() }) {
+            return suspend(cpu, generator);
+        }
+        cpu.release_and_goto(cpu.consumed_if_owned(0), cpu.ip.next().next())
     }
 }
 
@@ -191,10 +298,4 @@ fn store_pair(cx: Cx, pair: Option<(Value, Value)>) -> PyResult<Ip> {
     cx.fp.store(unpack.output(0).into(), first);
     cx.fp.store(unpack.output(1).into(), second);
     Ok(unpack.next())
-}
-
-fn next_numbered_by_call(cx: Cx) -> PyResult<Ip> {
-    let numbering = cx.expect::<EnumerateData>(0)?;
-    let item = cx.vm.next(&numbering.iterator)?;
-    store_pair(cx, item.map(|item| Ok((numbering.count(cx.vm)?, item))).transpose()?)
 }

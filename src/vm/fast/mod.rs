@@ -3,11 +3,13 @@
 pub mod arithmetic;
 pub mod attributes;
 pub mod branches;
+pub mod builtins;
 pub mod calls;
 pub mod items;
 pub mod loops;
 pub mod moves;
 pub mod places;
+pub mod returns;
 pub mod variables;
 
 pub mod prelude {

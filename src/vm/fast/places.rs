@@ -71,7 +71,8 @@ fn place_to_store(shape: &Shape, name: &Str) -> Option<Place> {
     if let Some(found) =
         class.lookup(name).filter(|found| found.class().is_mutable() || found.class().descr_set_slot().is_some())
     {
-        return builtin_place(class, &found).filter(|place| matches!(place, Place::Inline(_)));
+        let slot = builtin_place(class, &found).filter(|place| matches!(place, Place::Inline(_)));
+        return slot.or(found.exact::<Property>().and(Some(Place::Property(found.word()))));
     }
     match shape.position(name) {
         Some(position) => Some(Place::Inline(inline_offset(shape, position))),

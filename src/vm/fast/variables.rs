@@ -4,6 +4,7 @@ use super::prelude::*;
 use crate::types::cell::VariableCellData;
 use crate::types::dict::DictData;
 use crate::vm::frame::Fp;
+use crate::vm::watch;
 
 /// The address that a `LoadGlobal`, `StoreGlobal`, `LoadName` or `StoreName` has cached, if it is still right.
 #[inline(always)]
@@ -29,6 +30,9 @@ fn cache_global(cx: Cx) -> Option<bool> {
     cx.ip.half(0).set(versions[0]);
     cx.ip.half(1).set(versions[1]);
     cx.ip.cache[1].set(address as u64);
+    if !dict.is(globals) {
+        watch::found_builtin(name);
+    }
     Some(!dict.is(globals))
 }
 
@@ -37,7 +41,9 @@ pub fn load(cx: Cx) -> Option<Handler> {
 }
 
 pub fn store(cx: Cx) -> Option<Handler> {
-    (!cache_global(cx)?).then_some(select!(store_global[], cx.ip.kind == Kind::StoreName))
+    (!cache_global(cx)?).then_some(())?;
+    watch::make_variable(cx.ip.cache[1].get());
+    Some(select!(store_global[], cx.ip.kind == Kind::StoreName))
 }
 
 handler! {
@@ -51,6 +57,20 @@ handler! {
         let address = guard!(cpu, global_address::<NAME, false>(cpu.fp, cpu.ip));
         // SAFETY: as above.
         cpu.release_and_goto(unsafe { address.replace(cpu.take(0)) }, cpu.ip.next())
+    }
+
+    pub fn copy_closure(cpu) {
+        let cells = cpu.fp.function().closure.as_ref().map_or(&[][..], |closure| closure.items());
+        let Some(cells) = cells.get(..cpu.ip.index()) else { return cpu.run(|cx| Err(cx.malformed())) };
+        let first = cpu.fp.program().end_of_locals() - cells.len();
+        for (slot, cell) in (first..).zip(cells) {
+            // The compiler puts this first, when the slots are empty.
+            if cpu.fp.at(slot) != Word::EMPTY {
+                return cpu.run(|cx| Err(cx.malformed()));
+            }
+            cpu.fp.replace(slot, retained(cell.word()));
+        }
+        cpu.next()
     }
 
     pub fn load_cell(cpu) {

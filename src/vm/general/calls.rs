@@ -43,8 +43,7 @@ fn start(vm: &Vm, callable: &Value, args: Args) -> PyResult<Call> {
 
 /// Ends a call to a built-in, which may have sent a signal or filled the young generation.
 #[inline(always)]
-pub fn finish_native(cx: Cx, result: Value) -> PyResult<Ip> {
-    cx.consume_list();
+pub fn store_native(cx: Cx, result: Value) -> PyResult<Ip> {
     if poll::due() {
         cx.vm.poll_in_native_loop()?;
     }
@@ -57,12 +56,10 @@ pub fn finish_native(cx: Cx, result: Value) -> PyResult<Ip> {
 
 #[inline(always)]
 fn go_on(cx: Cx, call: Call) -> PyResult<Ip> {
+    cx.consume_list();
     match call {
-        Call::Finished(result) => finish_native(cx, result),
-        Call::Prepared(frame, exit) => {
-            cx.consume_list();
-            Ok(entry::begin(cx.vm, frame, exit))
-        }
+        Call::Finished(result) => store_native(cx, result),
+        Call::Prepared(frame, exit) => Ok(entry::begin(cx.vm, frame, exit)),
     }
 }
 
@@ -76,7 +73,7 @@ pub fn keyword_names<'a>(ip: Ip) -> Option<&'a Tuple> {
 #[inline(always)]
 pub fn split(ip: Ip, operands: &[Value]) -> (&Value, Args<'_>) {
     let names = keyword_names(ip);
-    let skips = operands.get(1 + names.map_or(0, Tuple::len)).is_some() && operands[1].is_empty_slot();
+    let skips = operands.get(1).is_some_and(Value::is_empty_slot) && operands.len() > 1 + names.map_or(0, Tuple::len);
     (&operands[0], Args { values: &operands[1 + usize::from(skips)..], names })
 }
 

@@ -2,7 +2,9 @@
 
 use super::prelude::*;
 use crate::types::exceptions::ExceptionData;
-use crate::vm::unwind;
+use crate::types::function::Function;
+use crate::vm::frame::Exit;
+use crate::vm::{entry, unwind};
 
 fn as_exception_class(value: &Value) -> Option<&Type> {
     value.downcast::<Type>().filter(|class| class.is_subtype(&exc::BaseException))
@@ -91,8 +93,13 @@ pub fn enter_context(cx: Cx) -> PyResult<Ip> {
     let enter = crate::object::Method::bind(vm, found, &manager)?;
     let exit =
         vm.lookup_special(&manager, exit)?.ok_or_else(|| error!(vm, TypeError, "{refusal} (missed {exit} method)"))?;
-    let result = enter.call(vm, &manager, Args::NONE)?;
-    cx.finish_pair(exit, 1, result)
+    let manager = cx.take(0);
+    cx.fp.store(cx.ip.operand(1).into(), exit);
+    if let Some(function) = enter.callable.exact::<Function>().filter(|_| enter.takes_receiver) {
+        return Ok(entry::begin(vm, entry::prepare(vm, function, Some(&manager), Args::NONE)?, Exit::Store));
+    }
+    cx.fp.store(cx.ip.dst.into(), enter.call(vm, &manager, Args::NONE)?);
+    Ok(cx.ip.next())
 }
 
 /// Calls the exit method with the exception.

@@ -43,14 +43,6 @@ pub fn make_cell(cx: Cx) -> PyResult<Ip> {
     Ok(cx.ip.next())
 }
 
-pub fn copy_closure(cx: Cx) -> PyResult<Ip> {
-    let cells = cx.fp.function().closure.as_ref().map_or(&[][..], |closure| closure.items());
-    let cells = cells.get(..cx.ip.index()).ok_or_else(|| cx.malformed())?;
-    let first = cx.fp.program().end_of_locals() - cells.len();
-    cells.iter().enumerate().for_each(|(index, cell)| cx.fp.store(first + index, cell.clone()));
-    Ok(cx.ip.next())
-}
-
 fn cell(cx: Cx) -> PyResult<Ref<VariableCell>> {
     cx.fp.value(cx.ip.index()).ok_or_else(|| unbound(cx))?.into_ref::<VariableCell>().map_err(|_| cx.malformed())
 }

@@ -205,7 +205,9 @@ impl Lowering<'_> {
             Opcode::CheckEgMatch => self.operands(Kind::MatchGroup, 2).map(|op| self.produce_pair(op, 2))?,
             Opcode::BeforeWith | Opcode::BeforeAsyncWith => {
                 let is_async = instruction.opcode == Opcode::BeforeAsyncWith;
-                self.operands(Kind::EnterContext, 1).map(|op| self.produce_pair(op.with_mode(is_async.into()), 1))?;
+                let op = self.operands(Kind::EnterContext, 1)?.with_mode(is_async.into());
+                op.set_operand(1, self.push_temporary());
+                self.produce(op);
             }
             Opcode::WithExceptStart => self.inspect(Kind::ExitContext, &[4, 1], 0)?,
 

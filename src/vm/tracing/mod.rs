@@ -130,6 +130,7 @@ pub fn on_thread_switch(vm: &Vm) {
 fn divert_program(program: &Program) {
     if !program.diverted.replace(true) {
         program.drop_typed_code();
+        super::watch::changed(program.address());
         program.general.ops.iter().for_each(|op| op.opcode.set(Kind::Divert as u16));
     }
 }
@@ -212,6 +213,6 @@ fn diversion(ip: Ip, frame: Fp, vm: &Vm) -> Ip {
 
 handler! {
     pub fn divert(cpu) {
-        cpu.at(diversion(cpu.ip, cpu.fp, cpu.vm)).decline()
+        cpu.at(diversion(cpu.ip, cpu.fp, cpu.vm())).decline()
     }
 }

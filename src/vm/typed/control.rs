@@ -1,53 +1,34 @@
-//! Typed jumps, loops and calls.
+//! Typed tests, jumps and calls.
 
-use super::machine::Machine;
-use crate::rt::poll;
-use crate::types::function::FunctionData;
-use crate::types::str::StrData;
-use crate::vm::fast::branches::truth;
-use crate::vm::fast::calls::{enter, frame_for, pass};
-use crate::vm::fast::loops::{advance, source, upcoming};
+use super::machine::via;
+use crate::vm::Program;
+use crate::vm::fast::branches::{equal_text, truth};
+use crate::vm::fast::calls::{enter, pass, spare_frame};
 use crate::vm::fast::prelude::*;
 use crate::vm::frame::Exit;
 
-/// Tests of one or two words.
+/// What is tested.
 pub mod test {
     pub const TRUE: u8 = 0;
-    pub const SAME: u8 = 1;
+    pub const IDENTICAL: u8 = 1;
     pub const EQUAL_TEXT: u8 = 2;
+    pub const INTS: u8 = 3;
+    pub const FLOATS: u8 = 4;
 }
 
-/// Calls a Python function with the arguments of the general `Call` that follows, from its operand `FIRST` on.
-/// If the call needs attention, that instruction gets its callee and receiver, and makes it.
+/// One bit for each of less, equal and greater that makes a comparison hold.
+pub fn orderings(operator: CompareOp) -> u64 {
+    [-1, 0, 1].into_iter().map(|n: i32| u64::from(operator.holds(n.cmp(&0))) << (n + 1)).sum()
+}
+
+/// Leaves a callee and its receiver for the general `Call` that `cpu` is at.
 #[inline(always)]
-fn call<const COUNT: usize>(machine: Machine, callee: Word, receiver: Option<Word>) -> Outcome {
-    let (cpu, skipped) = (machine.cpu.at(machine.following()), usize::from(receiver.is_some()));
-    let Some((program, frame)) =
-        exact::<FunctionData>(callee).and_then(|function| frame_for(cpu, function, COUNT + skipped))
-    else {
-        core::hint::cold_path();
-        cpu.fp.replace(cpu.ip.operand(0), retained(callee));
-        if let Some(receiver) = receiver {
-            cpu.fp.replace(cpu.ip.operand(1), retained(receiver));
-        }
-        return cpu.dispatch();
-    };
-    program.use_frame(frame, retained(callee));
-    match receiver {
-        Some(receiver) => {
-            frame.replace(program.first_local(), retained(receiver));
-            pass::<1>(cpu, frame, program.first_local() + 1, COUNT);
-        }
-        None => pass::<0>(cpu, frame, program.first_local(), COUNT),
+fn hand_over(cpu: Cpu, callee: Word, receiver: Option<Word>) -> Outcome {
+    cpu.fp.replace(cpu.ip.operand(0), retained(callee));
+    if let Some(receiver) = receiver {
+        cpu.fp.replace(cpu.ip.operand(1), retained(receiver));
     }
-    enter(cpu, program, frame, Exit::Store).dispatch()
-}
-
-#[inline(always)]
-fn equal_text(a: Word, b: Word) -> Option<bool> {
-    let (a, b) = exact::<StrData>(a).zip(exact::<StrData>(b))?;
-    let (mine, theirs) = (a.as_bytes(), b.as_bytes());
-    Some(a.is(b) || mine.len() == theirs.len() && mine.first() == theirs.first() && mine == theirs)
+    cpu.dispatch()
 }
 
 typed_handler! {
@@ -56,43 +37,62 @@ typed_handler! {
     }
 
     pub fn jump_if[const TEST: u8, const NEGATED: bool, const LEFT: u8, const RIGHT: u8](machine) {
-        let right = if TEST == test::TRUE { Word::EMPTY } else { sure!(machine.word::<RIGHT>()) };
-        let left = sure!(machine.word::<LEFT>());
+        let (right, left) = (sure!(machine.word::<RIGHT>()), sure!(machine.word::<LEFT>()));
         let holds = match TEST {
             test::TRUE => sure!(truth(left)),
-            test::SAME => left == right,
+            test::IDENTICAL => left == right,
             _ => sure!(equal_text(left, right)),
         };
         machine.branch(holds != NEGATED)
     }
 
-    /// The end of a `for` loop's body, joined with the `ForEach` at its head, which is left to end the loop.
-    pub fn next_item[const KIND: u8](machine) {
-        let (iterator, body) = (machine.placed(), machine.immediate());
-        match upcoming::<KIND>(iterator).filter(|_| !poll::due()) {
-            Some(item) => {
-                advance::<KIND>(iterator);
-                let (target, cpu) = (machine.target::<{ super::machine::to::PLACE }>(), machine.cpu);
-                // SAFETY: a place is always a valid address.
-                let old = unsafe { sure!(target).replace(if KIND == source::RANGE { item } else { retained(item) }) };
-                let body = machine.destination().after_words(body as usize);
-                if old.is_heap() { cpu.release_and_goto(old, body) } else { cpu.goto(body) }
+    /// A comparison as a value. The instruction gives its `orderings`.
+    pub fn compare[const TEST: u8, const LEFT: u8, const RIGHT: u8, const TO: u8](machine) {
+        let order = match TEST {
+            test::INTS => sure!(machine.int::<RIGHT>()).cmp(&sure!(machine.int::<LEFT>())).reverse() as i8,
+            test::FLOATS => sure!(sure!(machine.float::<RIGHT>()).partial_cmp(&sure!(machine.float::<LEFT>()))).reverse() as i8,
+            _ => i8::from(!sure!(equal_text(sure!(machine.word::<RIGHT>()), sure!(machine.word::<LEFT>())))),
+        };
+        let holds = machine.immediate() >> (order + 1) & 1;
+        if TO == via::AS_INT { machine.give_int::<{ via::STACK }>(holds as i64) } else { machine.give_word::<TO>(Word::from_bool(holds != 0)) }
+    }
+
+    /// Calls a known Python function with the arguments of the general `Call` that follows, which takes over if the
+    /// call needs attention. A method is known by its receiver's shape. For a function, `RECEIVER` is `IMMEDIATE`.
+    pub fn call[const RECEIVER: u8, const COUNT: usize](machine) {
+        let receiver = if RECEIVER == via::IMMEDIATE { None } else { Some(sure!(machine.receiver::<RECEIVER>())) };
+        // SAFETY: the function's code is being watched.
+        let (function, program) = (Word(machine.immediate()), unsafe { &*(machine.immediate() as *const Program) });
+        let cpu = machine.cpu.at(machine.following());
+        let Some(frame) = spare_frame(cpu, program) else {
+            core::hint::cold_path();
+            return hand_over(cpu, function, receiver);
+        };
+        // SAFETY: it is an object.
+        program.use_frame(frame, unsafe { function.header() }.to_value().into_word());
+        let first = program.first_local();
+        match receiver {
+            Some(receiver) => {
+                frame.replace(first, retained(receiver));
+                pass::<1>(cpu, frame, first + 1, COUNT);
             }
-            None => machine.jump(),
+            None => pass::<0>(cpu, frame, first, COUNT),
         }
+        enter(cpu, program, frame, Exit::Store).dispatch()
     }
 
-    pub fn call_function[const COUNT: usize](machine) {
-        let callee = machine.placed();
-        call::<COUNT>(machine, callee, None)
+    /// The same for any other method.
+    pub fn call_method[const RECEIVER: u8](machine) {
+        let (receiver, method) = (sure!(machine.receiver::<RECEIVER>()), Word(machine.immediate()));
+        hand_over(machine.cpu.at(machine.following()), method, Some(receiver))
     }
+}
 
-    /// The instruction gives the receiver's shape, and the method that its class then has.
-    pub fn call_method[const COUNT: usize, const RECEIVER: u8](machine) {
-        let receiver = sure!(machine.word::<RECEIVER>());
-        let shape = machine.immediate() as u32;
-        sure!(header(receiver).filter(|receiver| receiver.shape().id() == shape));
-        let method = Word(machine.immediate());
-        call::<COUNT>(machine, method, Some(receiver))
+impl super::machine::Machine {
+    /// An object that has the shape that the instruction gives.
+    #[inline(always)]
+    fn receiver<const FROM: u8>(&mut self) -> Option<Word> {
+        let receiver = self.word::<FROM>()?;
+        (header(receiver)?.shape().id() == self.immediate() as u32).then_some(receiver)
     }
 }

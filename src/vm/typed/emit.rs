@@ -1,45 +1,39 @@
 //! Writing typed instructions for trees. A function gives `None` if no instruction fits, or the registers run out.
 
-use super::machine::{FLOAT_REGISTERS, INT_REGISTERS, from, to};
-use super::numbers::function;
-use super::tree::{self, Class, Node, Tree};
-use super::wide::operator::{LOW_BITS, WRAPPING_MULTIPLY};
-use super::{Site, forms, wide};
+use super::machine::{REGISTERS, via};
+use super::numbers::operator::{LOW_BITS, MIN, POWER};
+use super::operands::{self, Need, Part, choices};
+use super::tree::{Class, Node, Tree};
+use super::{Site, control, forms, wide};
 use crate::object::prelude::*;
 use crate::vm::Kind;
 use crate::vm::dispatch::{self, Handler};
 use crate::vm::fast::items::sequence;
 use crate::vm::op::Op;
-use smallvec::{SmallVec, smallvec};
 
-/// An operand or a destination: its mode, and its words in the instruction.
-#[derive(Clone)]
-pub struct Part {
-    pub mode: u8,
-    pub words: SmallVec<[u64; 2]>,
-}
-
-impl Part {
-    pub fn new(mode: u8, words: &[u64]) -> Part {
-        Part { mode, words: words.into() }
-    }
+/// How many registers and spare wide integers are in use.
+#[derive(Default, Clone, Copy)]
+struct Usage {
+    ints: u8,
+    floats: u8,
+    spares: u8,
 }
 
 #[derive(Default)]
 pub struct Emitter {
     pub code: Vec<u64>,
     pub sites: Vec<Site>,
-    /// The places of constants, and whatever else the code names by address.
-    #[allow(clippy::vec_box)] // The code points into the boxes.
-    pub kept: Vec<Box<Value>>,
     /// What the next instruction's `Site` says.
     pub restart: u32,
     pub source: u32,
-    /// How many registers and spare wide integers are in use.
-    ints: u8,
-    floats: u8,
-    spares: u8,
+    usage: Usage,
+    /// How many operands have been sent to the stack, or tried.
+    pushes: usize,
 }
+
+pub type Operand<'a> = (&'a Tree, Need);
+
+pub const WORD: Need = Need::Value(Class::Word);
 
 impl Emitter {
     fn begin(&mut self) {
@@ -59,247 +53,207 @@ impl Emitter {
 
     /// Keeps what `write` writes only if it succeeds and `keeps`.
     pub fn attempt(&mut self, keeps: bool, write: impl FnOnce(&mut Emitter) -> Option<()>) -> Option<()> {
-        let before = (self.code.len(), self.sites.len(), self.kept.len(), self.ints, self.floats, self.spares);
+        let (length, sites, usage) = (self.code.len(), self.sites.len(), self.usage);
         let result = write(self);
         if result.is_none() || !keeps {
-            self.code.truncate(before.0);
-            self.sites.truncate(before.1);
-            self.kept.truncate(before.2);
-            (self.ints, self.floats, self.spares) = (before.3, before.4, before.5);
+            self.code.truncate(length);
+            self.sites.truncate(sites);
+            self.usage = usage;
         }
         result
     }
 
     /// Ends a statement, which leaves the registers free.
     pub fn finish(&mut self) {
-        (self.ints, self.floats, self.spares) = (0, 0, 0);
+        self.usage = Usage::default();
     }
 
-    pub fn keep(&mut self, value: Value) -> u64 {
-        let kept = Box::new(value);
-        let address = &raw const *kept as u64;
-        self.kept.push(kept);
-        address
+    /// Counts a value of this class as the only one that has been pushed since `before`.
+    fn pushed(&mut self, before: Usage, class: Class) -> Option<()> {
+        self.usage = before;
+        match class {
+            Class::Float => self.usage.floats += 1,
+            Class::Wide => self.usage.ints += 2,
+            Class::Int | Class::Word => self.usage.ints += 1,
+        }
+        (self.usage.ints.max(self.usage.floats) <= REGISTERS).then_some(())
     }
 
-    pub fn place(&mut self, tree: &Node) -> Option<u64> {
-        match tree {
-            Node::Place(place) => Some(*place),
-            Node::Constant(value) => Some(self.keep(value.clone())),
+    /// Puts a tree's value on the stack, in the given class.
+    fn push(&mut self, tree: &Tree, class: Class) -> Option<()> {
+        let before = self.usage;
+        self.pushes += 1;
+        match (class, tree.class()) {
+            (wanted, own) if wanted == own => self.send(tree, &Part::new(via::STACK, &[])),
+            (Class::Int, Class::Word | Class::Wide) => self.send(tree, &Part::new(via::AS_INT, &[])),
+            (Class::Float, Class::Word) => self.send(tree, &Part::new(via::AS_FLOAT, &[])),
+            (Class::Wide, Class::Word | Class::Int) => self.widen(tree),
             _ => None,
-        }
+        }?;
+        self.pushed(before, class)
     }
 
-    fn places(&mut self, mode: u8, (first, second): (&Tree, &Tree)) -> Option<Part> {
-        Some(Part { mode, words: smallvec![self.place(first)?, self.place(second)?] })
-    }
-
-    /// The operand for a word that needs no instruction of its own, if its mode is no later than `last`.
-    pub fn inline(&mut self, tree: &Node, last: u8) -> Option<Part> {
-        match tree {
-            Node::Attribute(object, site) if last >= from::ATTRIBUTE => {
-                Some(Part::new(from::ATTRIBUTE, &[self.place(object)?, *site]))
+    fn widen(&mut self, tree: &Tree) -> Option<()> {
+        let direct = choices(tree, Need::Value(Class::Wide))
+            .into_iter()
+            .find_map(|part| Some((forms::transfer(Class::Wide, part.mode, via::STACK)?, part)));
+        match (&**tree, direct, tree.integer()) {
+            (_, Some((handler, part)), _) => self.instruction(handler, &[&part.words]),
+            (.., Some(n)) => self.instruction(wide::wide_constant, &[&[n as u64, (n >> 64) as u64]]),
+            (Node::Binary { operator, left, right, .. }, ..) if *operator < MIN && *operator != POWER => {
+                self.binary(Class::Wide, *operator, left, right, &Part::new(via::STACK, &[]))?;
             }
-            Node::Item(sequence::LIST, list, index) if last >= from::ITEM => self.places(from::ITEM, (list, index)),
-            _ => Some(Part::new(from::PLACE, &[self.place(tree)?])),
-        }
-    }
-
-    fn stacked(&mut self, tree: &Tree, destination: u8) -> Option<Part> {
-        self.value(tree, &Part::new(destination, &[])).map(|()| Part::new(from::STACK, &[]))
-    }
-
-    pub fn word(&mut self, tree: &Tree, last: u8) -> Option<Part> {
-        self.inline(tree, last)
-            .or_else(|| self.stacked(Some(tree).filter(|tree| tree.class() == Class::Word)?, to::STACK))
-    }
-
-    pub fn int(&mut self, tree: &Tree, last: u8) -> Option<Part> {
-        match (tree.class(), tree.pair(tree::ADD), tree.pair(tree::AND)) {
-            (Class::Float, ..) => None,
-            (Class::Int, Some(pair), _) if last >= from::COMBINED => self.places(from::COMBINED, pair),
-            (Class::Int, _, Some(pair)) if last >= from::SPECIAL => self.places(from::SPECIAL, pair),
-            (Class::Int, ..) => self.stacked(tree, to::STACK),
-            _ => self.inline(tree, last).or_else(|| self.stacked(tree, to::INT)),
-        }
-    }
-
-    pub fn float(&mut self, tree: &Tree, last: u8) -> Option<Part> {
-        match (&**tree, tree.class(), tree.pair(tree::MULTIPLY)) {
-            (Node::Number(number), ..) if number.is_place() && last >= from::SPECIAL => {
-                Some(Part::new(from::SPECIAL, &[self.place(number)?]))
-            }
-            (_, Class::Float, Some(pair)) if last >= from::COMBINED => self.places(from::COMBINED, pair),
-            (_, Class::Float, _) => self.stacked(tree, to::STACK),
-            (_, Class::Word, _) => self.inline(tree, last).or_else(|| self.stacked(tree, to::FLOAT)),
-            _ => None,
-        }
-    }
-
-    /// A wide operand that needs no instruction of its own.
-    fn inline_wide(&mut self, tree: &Tree, product: Option<u8>) -> Option<Part> {
-        match product.and_then(|product| tree.pair(product)).filter(|_| tree.class() != Class::Float) {
-            Some(pair) => self.places(from::COMBINED, pair),
-            None => self.inline(tree, from::ATTRIBUTE),
-        }
-    }
-
-    fn stacked_wide(&mut self, tree: &Tree) -> Option<Part> {
-        match &**tree {
-            Node::Binary { class: Class::Int, operator, left, right, callee: None }
-                if *operator != BinaryOp::Power as u8 =>
-            {
-                self.wide_binary(*operator, left, right, &Part::new(to::STACK, &[]))?;
-            }
-            _ if tree.class() == Class::Float || self.ints != 0 => return None,
             _ => {
-                self.stacked(tree, to::STACK)?;
-                if tree.class() != Class::Wide {
-                    self.instruction(forms::to_wide(tree.class() == Class::Int), &[]);
-                }
+                self.push(tree, tree.class())?;
+                self.instruction(forms::to_wide(tree.class() == Class::Int), &[]);
             }
         }
-        self.ints = 0;
-        Some(Part::new(from::STACK, &[]))
-    }
-
-    /// The left and right operands of an instruction on wide integers.
-    pub fn wide_operands(&mut self, left: &Tree, right: &Tree, product: Option<u8>) -> Option<(Part, Part)> {
-        (self.ints == 0).then_some(())?;
-        let (left_part, right_part) = (self.inline_wide(left, product), self.inline_wide(right, None));
-        let right_part = match (right_part, &left_part) {
-            (Some(part), _) => part,
-            (None, Some(_)) => self.stacked_wide(right)?,
-            (None, None) => {
-                self.stacked_wide(right)?;
-                let spare = Some(self.spares.into()).filter(|&spare| spare < wide::SPARES as u64)?;
-                self.instruction(wide::set_aside, &[&[spare]]);
-                self.spares += 1;
-                Part::new(from::SPECIAL, &[spare])
-            }
-        };
-        Some((left_part.or_else(|| self.stacked_wide(left))?, right_part))
-    }
-
-    fn wide_binary(&mut self, operator: u8, left: &Tree, right: &Tree, destination: &Part) -> Option<()> {
-        let product = if operator == LOW_BITS { WRAPPING_MULTIPLY } else { tree::MULTIPLY };
-        let (left, right) = self.wide_operands(left, right, Some(product))?;
-        self.instruction(
-            forms::wide_binary(operator, left.mode, right.mode, destination.mode)?,
-            &[&right.words, &left.words, &destination.words],
-        );
         Some(())
+    }
+
+    /// Writes the instruction that `form` gives for the best mode of one operand. `rest` follows the operand's words.
+    pub fn with_one(
+        &mut self,
+        (tree, need): Operand,
+        rest: &[&[u64]],
+        form: impl Fn(u8) -> Option<Handler>,
+    ) -> Option<()> {
+        let (handler, part) = choices(tree, need).into_iter().find_map(|part| Some((form(part.mode)?, part)))?;
+        if part.mode == via::STACK {
+            self.push(tree, need.class())?;
+        }
+        self.instruction(handler, &[&part.words, &rest.concat()]);
+        Some(())
+    }
+
+    /// The same for two. `form` also gives the words that follow theirs.
+    fn with_parts<'a>(
+        &mut self,
+        left: Operand,
+        right: Operand,
+        form: impl Fn(&Part, u8) -> Option<(Handler, &'a [u64])>,
+    ) -> Option<()> {
+        let (lefts, mut rights) = (choices(left.0, left.1), choices(right.0, right.1));
+        // Two wide integers do not fit in the registers.
+        rights.extend((right.1.class() == Class::Wide).then(|| Part::new(via::ASIDE, &[self.usage.spares.into()])));
+        let pairs = lefts.iter().flat_map(|a| rights.iter().map(move |b| (a, b)));
+        let cost = |part: &Part| u8::from(part.mode == via::STACK) + 2 * u8::from(part.mode == via::ASIDE);
+        let ((handler, rest), a, b) =
+            pairs.filter_map(|(a, b)| Some((form(a, b.mode)?, a, b))).min_by_key(|(_, a, b)| cost(a) + cost(b))?;
+        if b.mode == via::ASIDE {
+            let before = Some(self.usage).filter(|usage| usize::from(usage.spares) < wide::SPARES)?;
+            self.push(right.0, Class::Wide)?;
+            self.instruction(wide::set_aside, &[&b.words]);
+            self.usage = Usage { spares: before.spares + 1, ..before };
+        }
+        for (part, (tree, need)) in [(a, left), (b, right)] {
+            if part.mode == via::STACK {
+                self.push(tree, need.class())?;
+            }
+        }
+        self.instruction(handler, &[&b.words, &a.words, rest]);
+        Some(())
+    }
+
+    pub fn with_two(
+        &mut self,
+        left: Operand,
+        right: Operand,
+        rest: &[u64],
+        form: impl Fn(u8, u8) -> Option<Handler>,
+    ) -> Option<()> {
+        self.with_parts(left, right, |a, b| Some((form(a.mode, b)?, rest)))
+    }
+
+    fn binary(&mut self, class: Class, operator: u8, left: &Tree, right: &Tree, to: &Part) -> Option<()> {
+        let need = Need::Value(class);
+        self.with_parts((left, if operator == LOW_BITS { Need::LowBits } else { need }), (right, need), |a, b| {
+            let update =
+                forms::binary(class, operator, a.mode, b, via::LEFT).filter(|_| a == to).map(|form| (form, &[][..]));
+            update.or_else(|| Some((forms::binary(class, operator, a.mode, b, to.mode)?, &to.words[..])))
+        })
     }
 
     /// Where a statement stores, given as the expression that would read it back.
     pub fn destination(&mut self, target: &Tree) -> Option<Part> {
-        match self.inline(target, from::ITEM) {
-            Some(part) if part.mode == from::PLACE => Some(Part { mode: to::PLACE, ..part }),
-            Some(part) => Some(part),
-            None => {
-                self.direct(target, &Part::new(to::ADDRESS, &[]))?;
-                self.ints += 1;
-                Some(Part::new(to::ADDRESS, &[]))
-            }
+        if let Node::Item(sequence::BYTEARRAY | sequence::ARRAY, container, index) = &**target {
+            return operands::item(via::PACKED, container, index);
         }
+        operands::location(target).or_else(|| {
+            let (before, address) = (self.usage, Part::new(via::ADDRESS, &[]));
+            self.root(target, &address)?;
+            self.pushed(before, Class::Word).map(|()| address)
+        })
     }
 
     /// Works out a tree, and sends its value to a destination.
-    pub fn value(&mut self, tree: &Tree, destination: &Part) -> Option<()> {
-        let (ints, floats, spares, class) = (self.ints, self.floats, self.spares, tree.class());
-        // For a read, `to::ADDRESS` would ask for its own address.
-        let is_direct = (destination.mode != to::ADDRESS || class != Class::Word)
-            && self.attempt(true, |code| code.direct(tree, destination)).is_some();
-        if !is_direct {
-            (destination.mode != to::STACK).then_some(())?;
-            let source = match class {
-                Class::Word => self.word(tree, from::ITEM)?,
-                Class::Int => self.int(tree, from::STACK)?,
-                Class::Float => self.float(tree, from::STACK)?,
-                Class::Wide => self.stacked_wide(tree)?,
-            };
-            self.instruction(
-                forms::transfer(class, source.mode, destination.mode)?,
-                &[&source.words, &destination.words],
-            );
+    pub fn send(&mut self, tree: &Tree, to: &Part) -> Option<()> {
+        let class = tree.class();
+        if let Node::Assuming { subject, is_shape, expected, tree } = &**tree {
+            let before = self.usage;
+            self.with_one((subject, WORD), &[&[*expected]], |from| forms::expectation(*is_shape, from))?;
+            self.usage = before;
+            return self.send(tree, to);
         }
-        (self.ints, self.floats, self.spares) = (ints, floats, spares);
-        match (destination.mode, class) {
-            (to::FLOAT, _) | (to::STACK, Class::Float) => self.floats += 1,
-            (to::STACK, Class::Wide) => self.ints += 2,
-            (to::INT | to::STACK, _) => self.ints += 1,
-            _ => {}
+        // For a read, `via::ADDRESS` would ask for its own address. Only `Count` may take a comparison as a number.
+        let is_barred = class == Class::Word
+            && (to.mode == via::ADDRESS || to.mode == via::AS_INT && matches!(**tree, Node::Comparison { .. }));
+        let pushes = self.pushes;
+        if !is_barred && self.attempt(true, |code| code.root(tree, to)).is_some() {
+            return Some(());
         }
-        (self.ints <= INT_REGISTERS && self.floats <= FLOAT_REGISTERS).then_some(())
+        // If an operand was at fault, a second try would only fail again, and at each level.
+        (to.mode != via::STACK && self.pushes == pushes).then_some(())?;
+        self.with_one((tree, Need::Value(class)), &[&to.words], |from| forms::transfer(class, from, to.mode))
     }
 
     /// The same, if the instruction for the tree's root can reach the destination itself.
-    fn direct(&mut self, tree: &Tree, destination: &Part) -> Option<()> {
+    fn root(&mut self, tree: &Tree, destination: &Part) -> Option<()> {
         let (to, last) = (destination.mode, &destination.words[..]);
         match &**tree {
-            Node::Place(_) | Node::Constant(_) => {
-                let place = self.place(tree)?;
-                self.instruction(forms::transfer(Class::Word, from::PLACE, to)?, &[&[place], last]);
+            Node::Place(_) | Node::Global(_) | Node::Constant(..) => {
+                let part = choices(tree, WORD).swap_remove(0);
+                self.instruction(forms::transfer(Class::Word, part.mode, to)?, &[&part.words, last]);
             }
             Node::Attribute(object, site) => {
-                let object = self.word(object, from::ITEM)?;
-                self.instruction(forms::attribute(object.mode, to)?, &[&object.words, &[*site], last]);
+                self.with_one((object, WORD), &[&[*site], last], |from| forms::attribute(from, to))?
             }
             Node::Item(kind, container, index) => {
-                let is_list = *kind == sequence::LIST;
-                let container = self.word(container, if is_list { from::ITEM } else { from::ATTRIBUTE })?;
-                let index = match index.pair(tree::ADD).filter(|_| index.class() == Class::Int) {
-                    Some(pair) => self.places(from::COMBINED, pair)?,
-                    None => self.int(index, from::STACK)?,
-                };
-                self.instruction(
-                    forms::item(*kind, container.mode, index.mode, to)?,
-                    &[&index.words, &container.words, last],
-                );
+                self.with_two((container, WORD), (index, Need::Index), last, |container, index| {
+                    forms::item(*kind, container, index, to)
+                })?;
             }
             Node::Cell(place) => self.instruction(forms::cell(to)?, &[&[*place], last]),
-            Node::OfModule(address, module) => self.instruction(forms::of_module(to)?, &[&[*address], module, last]),
-            Node::Length(sequence, callee) => {
-                let sequence = self.word(sequence, from::ITEM)?;
-                self.instruction(forms::length(sequence.mode, to)?, &[&sequence.words, callee, last]);
+            Node::Length(sequence) => self.with_one((sequence, WORD), &[last], |from| forms::length(from, to))?,
+            Node::Number(number) if let Some(place) = number.place() => {
+                self.instruction(forms::transfer(Class::Float, via::MIXED, to)?, &[&[place], last]);
             }
-            Node::Number(number) if number.is_place() => {
-                let place = self.place(number)?;
-                self.instruction(forms::float_unary(function::SAME, from::SPECIAL, to)?, &[&[place], last]);
+            Node::Binary { class, operator, left, right } => {
+                self.binary(*class, *operator, left, right, destination)?
             }
+            Node::Comparison { class, operator, left, right } => {
+                let (need, orderings) = (Need::Value(*class), [control::orderings(*operator)]);
+                self.with_two((left, need), (right, need), &orderings, |left, right| {
+                    forms::comparison(*class, left, right, to)
+                })?;
+            }
+            Node::Unary { takes, function, input, kernel, .. } => {
+                self.with_one((input, Need::Value(*takes)), &[kernel.as_slice(), last], |from| {
+                    forms::unary(*takes, *function, from, to)
+                })?;
+            }
+            _ if to != via::STACK => return None,
+            Node::IsInstance(object, classes) => self.with_one((object, WORD), &[classes], forms::is_instance)?,
             Node::Number(number) => {
                 let is_word = number.class() == Class::Word;
-                if is_word { self.stacked(number, to::STACK) } else { self.int(number, from::PLACE) }
-                    .filter(|_| to == to::STACK)?;
+                self.push(number, if is_word { Class::Word } else { Class::Int })?;
                 self.instruction(forms::to_float(!is_word), &[]);
             }
-            Node::Binary { class: Class::Wide, operator, left, right, .. } => {
-                self.wide_binary(*operator, left, right, destination)?
+            Node::Count(flag) if let Node::Comparison { .. } = **flag => {
+                self.root(flag, &Part::new(via::AS_INT, &[]))?
             }
-            Node::Binary { class, operator, left, right, callee } => {
-                let (left_last, right_last) = forms::operand_limits(*class, *operator);
-                let operand = if *class == Class::Int { Emitter::int } else { Emitter::float };
-                let (left, right) = (operand(self, left, left_last)?, operand(self, right, right_last)?);
-                let handler = forms::binary(*class, *operator, left.mode, right.mode, to)?;
-                self.instruction(
-                    handler,
-                    &[&right.words, &left.words, callee.as_ref().map_or(&[], |callee| callee), last],
-                );
-            }
-            Node::Unary { takes, function, input, callee, kernel, .. } => {
-                let input =
-                    if *takes == Class::Int { self.int(input, from::STACK)? } else { self.float(input, from::STACK)? };
-                let handler = if *takes == Class::Int {
-                    forms::int_abs(input.mode, to)?
-                } else {
-                    forms::float_unary(*function, input.mode, to)?
-                };
-                self.instruction(handler, &[&input.words, callee.as_flattened(), kernel.as_slice(), last]);
-            }
-            Node::Assuming(expected, tree) => {
-                self.instruction(super::access::expect, &[expected]);
-                self.value(tree, destination)?;
-            }
+            Node::Count(flag) => self.with_one((flag, WORD), &[], forms::to_count)?,
+            Node::Assuming { .. } => return None,
         }
         Some(())
     }

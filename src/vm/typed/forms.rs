@@ -1,87 +1,113 @@
-//! Which instances of the typed handlers exist. The numbers are operators, and the modes of `machine::from` and
-//! `machine::to`. Frequent operators have an instance for each pair of modes; the others take what is simplest.
+//! Which instances of the typed handlers exist. Frequent operators have one for most pairs of operand modes, and the
+//! others take what is simplest. Whatever has no instance here goes by way of the stack.
 
-use super::machine::{from, to};
-use super::tree::{ADD, Class, MULTIPLY, SUBTRACT};
-use super::{access, control, numbers, wide};
+use super::access::{self, attribute as attribute_of, cell as in_cell, expect, item as item_of, move_word};
+use super::control::{call as call_known, call_method, compare, jump_if, test::*};
+use super::machine::via::*;
+use super::numbers::{self, float_binary, float_unary, function::*, int_binary, int_unary, operator::*};
+use super::tree::Class;
+use super::wide::{self, move_wide, wide_binary};
 use crate::vm::dispatch::Handler;
-use crate::vm::fast::items::sequence;
+use crate::vm::fast::items::sequence::{ARRAY, ASCII, BYTEARRAY, BYTES, LIST, TUPLE};
 
-const DIVIDE: u8 = crate::bytecode::BinaryOp::TrueDivide as u8;
-
-/// The last modes that an operator's left and right operands may have.
-pub fn operand_limits(class: Class, operator: u8) -> (u8, u8) {
-    match (class, operator) {
-        (Class::Float, ADD | SUBTRACT | MULTIPLY | DIVIDE) => (from::SPECIAL, from::SPECIAL),
-        (Class::Int, ADD | SUBTRACT) => (from::COMBINED, from::ITEM),
-        (Class::Int, _) => (from::ITEM, from::STACK),
-        _ => (from::STACK, from::STACK),
-    }
-}
-
-pub fn binary(class: Class, operator: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
-    use numbers::{float_binary, int_binary};
-    // An update such as `point.x += dx` reads and writes one place.
-    let updates = matches!(to, to::ATTRIBUTE | to::ITEM) && left == to;
-    Some(match (class, operator) {
-        (Class::Int, _) if updates && to == to::ITEM => {
-            select!(int_binary[], (operator) in 0 10, (left) in 3, (right) in 0 1, (to) in 3)
+fn on_ints(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
+    Some(match (op, left, to) {
+        (ADD | SUBTRACT, _, LEFT) => {
+            select!(int_binary[], (op) in [ADD SUBTRACT], (left) in [PLACE ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM], (to) in [LEFT])
         }
-        (Class::Int, _) if updates => select!(int_binary[], (operator) in 0 10, (left) in 2, (right) in 0 1, (to) in 2),
-        (Class::Int, ADD | SUBTRACT) => {
-            select!(int_binary[], (operator) in 0 10, (left) in 0 1 2 3 4, (right) in 0 1 2 3, (to) in 0 1)
+        (_, _, LEFT) => {
+            select!(int_binary[], (op) in [MULTIPLY AND OR XOR FLOOR_DIVIDE SHIFT_LEFT SHIFT_RIGHT], (left) in [PLACE ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE], (to) in [LEFT])
         }
-        (Class::Int, _) => {
-            select!(int_binary[], (operator) in 1 2 3 5 6 7 8 9 12 13 14, (left) in 0 1 2 3, (right) in 0 1, (to) in 0 1)
+        (_, _, ITEM) => {
+            select!(int_binary[], (op) in [ADD SUBTRACT], (left) in [PLACE STACK ITEM], (right) in [PLACE STACK IMMEDIATE], (to) in [ITEM])
         }
-        _ if updates && to == to::ITEM => {
-            select!(float_binary[], (operator) in 0 5 10, (left) in 3, (right) in 0 1 4, (to) in 3)
+        (_, IMMEDIATE, _) => {
+            select!(int_binary[], (op) in [SUBTRACT SHIFT_LEFT], (left) in [IMMEDIATE], (right) in [PLACE STACK], (to) in [STACK PLACE])
         }
-        _ if updates => select!(float_binary[], (operator) in 0 5 10, (left) in 2, (right) in 0 1 4, (to) in 2),
-        (_, ADD | SUBTRACT | MULTIPLY | DIVIDE) => {
-            select!(float_binary[], (operator) in 0 5 10 11, (left) in 0 1 2 3 4 5, (right) in 0 1 2 3 4 5, (to) in 0 1)
+        (ADD | SUBTRACT, ..) => {
+            select!(int_binary[], (op) in [ADD SUBTRACT], (left) in [PLACE STACK ATTRIBUTE ITEM SUM PRODUCT], (right) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM], (to) in [STACK PLACE])
         }
-        _ => select!(float_binary[], (operator) in 2 6 8 13 14, (left) in 0 1, (right) in 0 1, (to) in 0 1),
-    })
-}
-
-pub fn wide_binary(operator: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
-    use wide::wide_binary;
-    Some(match left {
-        from::COMBINED => {
-            select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 4, (right) in 0 1 2, (to) in 0 1)
+        (_, PRODUCT | SUM, _) => {
+            select!(int_binary[], (op) in [REMAINDER AND SHIFT_RIGHT], (left) in [SUM PRODUCT], (right) in [PLACE IMMEDIATE], (to) in [STACK PLACE])
         }
-        from::STACK => {
-            select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 1, (right) in 0 2 5, (to) in 0 1)
+        (_, ATTRIBUTE | ITEM, _) => {
+            select!(int_binary[], (op) in [MULTIPLY AND XOR FLOOR_DIVIDE REMAINDER SHIFT_RIGHT MIN MAX], (left) in [ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE])
         }
         _ => {
-            select!(wide_binary[], (operator) in 0 1 2 3 5 6 7 9 10 12 13 14 15, (left) in 0 2, (right) in 0 1 2, (to) in 0 1)
+            select!(int_binary[], (op) in [MULTIPLY AND OR XOR FLOOR_DIVIDE REMAINDER SHIFT_LEFT SHIFT_RIGHT POWER MIN MAX], (left) in [PLACE STACK], (right) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE])
         }
     })
+}
+
+fn on_floats(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
+    Some(match (op, left, to) {
+        (_, _, LEFT) => {
+            select!(float_binary[], (op) in [ADD SUBTRACT MULTIPLY DIVIDE], (left) in [PLACE ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE ITEM PRODUCT], (to) in [LEFT])
+        }
+        (_, _, ITEM) => {
+            select!(float_binary[], (op) in [ADD SUBTRACT MULTIPLY], (left) in [PLACE STACK ITEM], (right) in [PLACE STACK], (to) in [ITEM])
+        }
+        (_, IMMEDIATE, _) => {
+            select!(float_binary[], (op) in [SUBTRACT DIVIDE], (left) in [IMMEDIATE], (right) in [PLACE STACK PRODUCT MIXED], (to) in [STACK PLACE])
+        }
+        (ADD | SUBTRACT | MULTIPLY | DIVIDE, ..) => {
+            select!(float_binary[], (op) in [ADD SUBTRACT MULTIPLY DIVIDE], (left) in [PLACE STACK ATTRIBUTE ITEM PRODUCT MIXED], (right) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM PRODUCT MIXED], (to) in [STACK PLACE])
+        }
+        _ => {
+            select!(float_binary[], (op) in [FLOOR_DIVIDE REMAINDER POWER MIN MAX], (left) in [PLACE STACK], (right) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE])
+        }
+    })
+}
+
+fn on_wide(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
+    Some(match left {
+        PRODUCT => {
+            select!(wide_binary[], (op) in [ADD REMAINDER LOW_BITS], (left) in [PRODUCT], (right) in [PLACE IMMEDIATE], (to) in [STACK PLACE])
+        }
+        STACK => {
+            select!(wide_binary[], (op) in [ADD SUBTRACT MULTIPLY AND OR XOR FLOOR_DIVIDE REMAINDER SHIFT_LEFT SHIFT_RIGHT WRAPPING_MULTIPLY WRAPPING_SHIFT LOW_BITS], (left) in [STACK], (right) in [PLACE IMMEDIATE ASIDE], (to) in [STACK PLACE])
+        }
+        _ => {
+            select!(wide_binary[], (op) in [ADD SUBTRACT MULTIPLY AND OR XOR FLOOR_DIVIDE REMAINDER SHIFT_LEFT SHIFT_RIGHT WRAPPING_MULTIPLY WRAPPING_SHIFT LOW_BITS], (left) in [PLACE], (right) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE])
+        }
+    })
+}
+
+pub fn binary(class: Class, op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
+    match class {
+        Class::Int => on_ints(op, left, right, to),
+        Class::Float => on_floats(op, left, right, to),
+        _ => on_wide(op, left, right, to),
+    }
 }
 
 /// Moves a value without changing it.
 pub fn transfer(class: Class, from: u8, to: u8) -> Option<Handler> {
-    use {access::move_word, numbers::float_unary, numbers::int_unary, wide::move_wide};
+    Some(match (class, from) {
+        (Class::Word, TAKEN) => select!(move_word[TAKEN], (to) in [PLACE ATTRIBUTE ITEM GLOBAL ADDRESS APPEND]),
+        (Class::Word, _) if to == PACKED => select!(move_word[], (from) in [PLACE STACK IMMEDIATE], (to) in [PACKED]),
+        (Class::Word, _) => {
+            select!(move_word[], (from) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM GLOBAL], (to) in [STACK PLACE ATTRIBUTE ITEM GLOBAL ADDRESS APPEND AS_INT AS_FLOAT])
+        }
+        (Class::Int, _) => {
+            select!(int_unary[SAME], (from) in [STACK], (to) in [PLACE ATTRIBUTE ITEM GLOBAL ADDRESS APPEND PACKED])
+        }
+        (Class::Float, MIXED) => select!(float_unary[SAME, MIXED], (to) in [STACK PLACE]),
+        (Class::Float, _) => {
+            select!(float_unary[SAME], (from) in [STACK], (to) in [PLACE ATTRIBUTE ITEM GLOBAL ADDRESS APPEND PACKED])
+        }
+        (_, STACK) => select!(move_wide[STACK], (to) in [PLACE ATTRIBUTE ITEM GLOBAL ADDRESS AS_INT]),
+        _ => select!(move_wide[], (from) in [PLACE IMMEDIATE ATTRIBUTE ITEM], (to) in [STACK]),
+    })
+}
+
+pub fn unary(class: Class, function: u8, from: u8, to: u8) -> Option<Handler> {
     Some(match class {
-        Class::Word => select!(move_word[], (from) in 0 1 2 3, (to) in 0 1 2 3 4 5 6 7),
-        Class::Int => select!(int_unary[0], (from) in 1, (to) in 1 2 3 4 5),
-        Class::Float => select!(float_unary[0], (from) in 1, (to) in 1 2 3 4 5),
-        Class::Wide => select!(move_wide[], (from) in 1, (to) in 1 2 3 6),
+        Class::Int => select!(int_unary[ABS], (from) in [PLACE STACK], (to) in [STACK PLACE]),
+        _ => {
+            select!(float_unary[], (function) in [ABS SQRT SQUARE KERNEL TRUNCATE FLOOR ROUND], (from) in [PLACE STACK], (to) in [STACK PLACE])
+        }
     })
-}
-
-pub fn float_unary(function: u8, from: u8, to: u8) -> Option<Handler> {
-    use numbers::float_unary;
-    Some(match function {
-        numbers::function::SAME => select!(float_unary[0], (from) in 5, (to) in 0 1),
-        _ => select!(float_unary[], (function) in 1 2 3 4 5, (from) in 0 1, (to) in 0 1),
-    })
-}
-
-pub fn int_abs(from: u8, to: u8) -> Option<Handler> {
-    use numbers::int_unary;
-    Some(select!(int_unary[1], (from) in 0 1, (to) in 0 1))
 }
 
 pub fn to_float(is_raw: bool) -> Handler {
@@ -92,68 +118,96 @@ pub fn to_wide(is_raw: bool) -> Handler {
     if is_raw { wide::to_wide::<true> } else { wide::to_wide::<false> }
 }
 
+pub fn to_count(from: u8) -> Option<Handler> {
+    use numbers::to_count;
+    Some(select!(to_count[], (from) in [PLACE STACK]))
+}
+
 pub fn attribute(object: u8, to: u8) -> Option<Handler> {
-    use access::attribute;
-    Some(select!(attribute[], (object) in 0 1 2 3, (to) in 0 1 4 6 7))
+    Some(
+        select!(attribute_of[], (object) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM], (to) in [STACK PLACE ADDRESS AS_INT AS_FLOAT]),
+    )
 }
 
 pub fn item(kind: u8, container: u8, index: u8, to: u8) -> Option<Handler> {
-    use access::item;
     Some(match kind {
-        sequence::LIST => select!(item[1], (container) in 0 1 2 3, (index) in 0 1 4, (to) in 0 1 4 6 7),
-        sequence::TUPLE => select!(item[2], (container) in 0 1 2, (index) in 0 1 4, (to) in 0 1 6 7),
-        sequence::ASCII => select!(item[3], (container) in 0 1 2, (index) in 0 1 4, (to) in 0 1),
-        _ => select!(item[], (kind) in 4 5, (container) in 0 1 2, (index) in 0 1 4, (to) in 0 1 6),
+        LIST => {
+            select!(item_of[LIST], (container) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM], (index) in [PLACE STACK IMMEDIATE SUM], (to) in [STACK PLACE ADDRESS AS_INT AS_FLOAT])
+        }
+        TUPLE => {
+            select!(item_of[TUPLE], (container) in [PLACE STACK IMMEDIATE], (index) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE AS_INT AS_FLOAT])
+        }
+        ARRAY => {
+            select!(item_of[ARRAY], (container) in [PLACE STACK], (index) in [PLACE STACK], (to) in [STACK PLACE AS_INT AS_FLOAT])
+        }
+        _ => {
+            select!(item_of[], (kind) in [ASCII BYTES BYTEARRAY], (container) in [PLACE STACK], (index) in [PLACE STACK], (to) in [STACK PLACE AS_INT])
+        }
     })
 }
 
 pub fn cell(to: u8) -> Option<Handler> {
-    use access::cell;
-    Some(select!(cell[], (to) in 0 1 6 7))
-}
-
-pub fn of_module(to: u8) -> Option<Handler> {
-    use access::of_module;
-    Some(select!(of_module[], (to) in 0 1 6 7))
+    Some(select!(in_cell[], (to) in [STACK PLACE AS_INT AS_FLOAT]))
 }
 
 pub fn length(from: u8, to: u8) -> Option<Handler> {
     use access::length;
-    Some(select!(length[], (from) in 0 1 2 3, (to) in 0 1))
+    Some(select!(length[], (from) in [PLACE STACK IMMEDIATE ATTRIBUTE], (to) in [STACK PLACE]))
 }
 
-/// The last modes that the operands of `comparison` may have.
-pub fn comparison_limits(class: Class) -> (u8, u8) {
-    if class == Class::Int { (from::SPECIAL, from::ITEM) } else { (from::SPECIAL, from::STACK) }
+pub fn is_instance(from: u8) -> Option<Handler> {
+    use access::is_instance;
+    Some(select!(is_instance[], (from) in [PLACE STACK]))
 }
 
-pub fn comparison(class: Class, operator: u8, left: u8, right: u8) -> Option<Handler> {
+pub fn expectation(is_shape: bool, from: u8) -> Option<Handler> {
+    Some(select!(expect[], is_shape, (from) in [PLACE STACK]))
+}
+
+pub fn comparison(class: Class, left: u8, right: u8, to: u8) -> Option<Handler> {
+    let test = if class == Class::Int {
+        INTS
+    } else if class == Class::Float {
+        FLOATS
+    } else {
+        EQUAL_TEXT
+    };
+    Some(
+        select!(compare[], (test) in [INTS FLOATS EQUAL_TEXT], (left) in [PLACE STACK], (right) in [PLACE STACK IMMEDIATE], (to) in [STACK AS_INT]),
+    )
+}
+
+/// `op` is a `CompareOp`.
+pub fn jump_on_order(class: Class, op: u8, left: u8, right: u8) -> Option<Handler> {
     use {numbers::jump_if_floats, numbers::jump_if_ints, wide::jump_if_wide};
-    Some(match class {
-        Class::Int => select!(jump_if_ints[], (operator) in 0 1 2 3 4 5, (left) in 0 1 2 3 4 5, (right) in 0 1 2 3),
-        Class::Float => select!(jump_if_floats[], (operator) in 0 1 2 3 4 5, (left) in 0 1 2 3 4 5, (right) in 0 1),
-        _ => select!(jump_if_wide[], (operator) in 0 1 2 3 4 5, (left) in 0 1 2, (right) in 0 1 2 5),
+    Some(match (class, left) {
+        (Class::Int, _) => {
+            select!(jump_if_ints[], (op) in [0 1 2 3 4 5], (left) in [PLACE STACK ATTRIBUTE ITEM MASKED], (right) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM])
+        }
+        (Class::Float, _) => {
+            select!(jump_if_floats[], (op) in [0 1 2 3 4 5], (left) in [PLACE STACK ATTRIBUTE ITEM MIXED], (right) in [PLACE STACK IMMEDIATE])
+        }
+        (_, STACK) => {
+            select!(jump_if_wide[], (op) in [0 1 2 3 4 5], (left) in [STACK], (right) in [PLACE IMMEDIATE ASIDE])
+        }
+        _ => select!(jump_if_wide[], (op) in [0 1 2 3 4 5], (left) in [PLACE], (right) in [PLACE STACK IMMEDIATE]),
     })
 }
 
-pub fn test(test: u8, is_negated: bool, left: u8, right: u8) -> Option<Handler> {
-    use control::jump_if;
+pub fn jump_on_test(test: u8, is_negated: bool, left: u8, right: u8) -> Option<Handler> {
     Some(match test {
-        control::test::TRUE => select!(jump_if[0], is_negated, (left) in 0 1 2 3, (right) in 0),
-        _ => select!(jump_if[], (test) in 1 2, is_negated, (left) in 0 1 2 3, (right) in 0 1),
+        TRUE => select!(jump_if[TRUE], is_negated, (left) in [PLACE STACK ATTRIBUTE ITEM], (right) in [IMMEDIATE]),
+        _ => {
+            select!(jump_if[], (test) in [IDENTICAL EQUAL_TEXT], is_negated, (left) in [PLACE STACK ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE])
+        }
     })
 }
 
-pub fn next_item(kind: u8) -> Option<Handler> {
-    use control::next_item;
-    Some(select!(next_item[], (kind) in 1 2 3 4))
+/// `receiver` is `IMMEDIATE` for a function that has none.
+pub fn call(receiver: u8, count: usize) -> Option<Handler> {
+    Some(select!(call_known[], (receiver) in [PLACE STACK IMMEDIATE ATTRIBUTE], (count) in [0 1 2 3 4 5 6]))
 }
 
-/// `receiver` is the mode of a method's receiver.
-pub fn call(count: usize, receiver: Option<u8>) -> Option<Handler> {
-    use control::{call_function, call_method};
-    Some(match receiver {
-        Some(receiver) => select!(call_method[], (count) in 0 1 2 3 4 5 6, (receiver) in 0 1 2),
-        None => select!(call_function[], (count) in 0 1 2 3 4 5 6 7),
-    })
+pub fn method(receiver: u8) -> Option<Handler> {
+    Some(select!(call_method[], (receiver) in [PLACE STACK ATTRIBUTE]))
 }

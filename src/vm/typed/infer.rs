@@ -1,42 +1,72 @@
 //! Turning a general instruction into a tree. Its types come from its operands' trees, and from what it has met.
 
-use super::machine::slot_place;
+use super::access::CLASSES;
 use super::numbers::{function, operator};
-use super::tree::{self, Class, Expected, Node, Tree, as_float, constant};
+use super::scope::{Scope, borrowed_constant, slot_place};
+use super::tree::{self, Class, Node, Tree, as_float, constant};
 use crate::modules::math;
+use crate::object::Shape;
 use crate::types::builtin::Builtin;
+use crate::types::function::Function;
+use crate::vm::Program;
 use crate::vm::fast::arithmetic::met;
 use crate::vm::fast::attributes::cached;
+use crate::vm::fast::calls::program_of;
 use crate::vm::fast::prelude::*;
-use crate::vm::frame::Fp;
-use crate::vm::op::Slot;
 use alloc::rc::Rc;
 
-/// What typed code may rely on, and what it has relied on.
-pub struct Scope {
-    /// A frame that is running the code.
-    pub frame: Fp,
-    pub binds_globals: bool,
-    /// The versions of the dicts whose entries the code names by address.
-    pub watched: Vec<u32>,
-    /// What the code compares by identity.
-    pub kept: Vec<Value>,
+/// Limits on a function that is inlined: its instructions, the nodes of its tree, and how deeply it is nested.
+const INLINED_LENGTH: usize = 32;
+const INLINED_SIZE: usize = 48;
+const INLINED_DEPTH: u8 = 2;
+
+/// How many operands an instruction has, if it may have a typed form.
+pub fn operand_count(op: Ip) -> Option<usize> {
+    Some(match op.kind {
+        Kind::LoadConstant | Kind::LoadGlobal | Kind::LoadName | Kind::LoadCell => 0,
+        Kind::Move | Kind::Copy | Kind::Negative | Kind::Invert | Kind::LoadAttribute | Kind::LoadMethod => 1,
+        Kind::StoreGlobal | Kind::StoreName | Kind::JumpIf | Kind::JumpIfNone => 1,
+        Kind::GetItem | Kind::Binary | Kind::Compare | Kind::JumpIfCompare | Kind::JumpIfIs => 2,
+        Kind::StoreAttribute | Kind::ListAppend => 2,
+        Kind::SetItem => 3,
+        Kind::Call | Kind::BuildTuple if !op.is_range() && op.cache[1].get() == 0 => op.count(),
+        _ => return None,
+    })
 }
 
 /// The class that an operator works in, given what it has met.
-pub fn class_for(feedback: u16) -> Option<Class> {
+fn class_for(feedback: u16) -> Option<Class> {
     let is_always_float = |int, float| feedback & (int | float) == float;
     match feedback & !met::WIDE {
         met::INTS => Some(if feedback & met::WIDE == 0 { Class::Int } else { Class::Wide }),
-        _ if feedback & (met::WIDE | met::OTHER | met::TEXT) != 0 => None,
+        _ if feedback & !(met::INTS | met::FLOATS) != 0 => None,
         _ => (is_always_float(met::LEFT_INT, met::LEFT_FLOAT) || is_always_float(met::RIGHT_INT, met::RIGHT_FLOAT))
             .then_some(Class::Float),
     }
 }
 
-pub fn float_operands(feedback: u16, left: &Tree, right: &Tree) -> (Tree, Tree) {
+fn float_operands(feedback: u16, left: &Tree, right: &Tree) -> (Tree, Tree) {
     let convert = |tree: &Tree, bit| as_float(tree.clone(), feedback & bit != 0 || tree.class() != Class::Word);
     (convert(left, met::LEFT_INT), convert(right, met::RIGHT_INT))
+}
+
+/// Whether either operand is surely a float, so that a float is the right result whatever the other is.
+fn has_float(feedback: u16, left: &Tree, right: &Tree) -> bool {
+    let is_float = |tree: &Tree, int| {
+        tree.class() == Class::Float || tree.class() == Class::Word && tree.integer().is_none() && feedback & int == 0
+    };
+    is_float(left, met::LEFT_INT) || is_float(right, met::RIGHT_INT)
+}
+
+/// The class that a comparison works in, with strings as words, and its operands in that class.
+pub fn comparison(op: Ip, left: &Tree, right: &Tree) -> Option<(Class, Tree, Tree)> {
+    let (feedback, operator) = (op.feedback().get(), general::operators::comparison(op));
+    if feedback & met::FLOATS != 0 && feedback & !(met::INTS | met::FLOATS) == 0 {
+        let (left, right) = float_operands(feedback, left, right);
+        return Some((Class::Float, left, right));
+    }
+    let is_on_text = feedback == met::TEXT && matches!(operator, CompareOp::Eq | CompareOp::Ne);
+    Some((if is_on_text { Class::Word } else { class_for(feedback)? }, left.clone(), right.clone()))
 }
 
 /// An inline attribute, if the site has met one shape.
@@ -45,79 +75,38 @@ pub fn attribute(site: Ip, object: &Tree) -> Option<Tree> {
     is_monomorphic.then(|| Rc::new(Node::Attribute(object.clone(), site.cache[0].get())))
 }
 
+/// The method or constant that a site has cached, unless its class has changed since.
+pub fn cached_value(site: Ip) -> Option<Value> {
+    Shape::is_live(site.half(0).get()).then(|| owned(retained(Word(site.cache[1].get()))))
+}
+
+/// A tree that is right for objects of the shape that a site has cached.
+pub fn for_shape(site: Ip, object: &Tree, tree: Tree) -> Tree {
+    Rc::new(Node::Assuming { subject: object.clone(), is_shape: true, expected: site.half(0).get().into(), tree })
+}
+
 pub fn item(site: Ip, container: &Tree, index: &Tree) -> Option<Tree> {
     Some(site.feedback().get() as u8)
         .filter(|&kind| kind != 0)
         .map(|kind| Rc::new(Node::Item(kind, container.clone(), index.clone())))
 }
 
+/// A call of `isinstance` with constant classes that leave the test to `type`.
+pub fn instance_test(callee: &Node, object: &Tree, classes: &[Tree]) -> Option<Tree> {
+    callee
+        .value()?
+        .exact::<Builtin>()
+        .filter(|builtin| builtin.is_of_builtins() && builtin.def.name == "isinstance")?;
+    let classes = classes
+        .iter()
+        .map(|class| class.value()?.exact::<Type>().map(|class| class.as_value().id()))
+        .collect::<Option<Vec<_>>>()?;
+    let all =
+        (1..=CLASSES).contains(&classes.len()).then(|| core::array::from_fn(|index| classes[index % classes.len()]))?;
+    Some(Rc::new(Node::IsInstance(object.clone(), all)))
+}
+
 impl Scope {
-    pub fn slot(&self, slot: Slot) -> Tree {
-        match self.frame.value(slot.into()).filter(|_| usize::from(slot) >= self.frame.program().end_of_locals()) {
-            Some(value) => constant(value),
-            None => Rc::new(Node::Place(slot_place(slot))),
-        }
-    }
-
-    fn entry(&mut self, dict: &Dict, name: &Str) -> Option<Option<u64>> {
-        let version = dict.cache_keys_version().filter(|_| dict.is_exact())?;
-        if !self.watched.contains(&version) {
-            self.watched.push(version);
-        }
-        Some(dict.find_str(name).map(|number| dict.value_address(number) as u64))
-    }
-
-    /// The variable that an instruction loads or stores by name.
-    pub fn global(&mut self, op: Ip) -> Option<Tree> {
-        let (function, name) = (self.frame.function(), self.frame.program().name(op.index()));
-        let is_name = matches!(op.kind, Kind::LoadName | Kind::StoreName);
-        if !self.binds_globals || is_name && !self.frame.namespace()?.is_object(&function.globals) {
-            return None;
-        }
-        let address = match self.entry(&function.globals, name)? {
-            None if matches!(op.kind, Kind::LoadName | Kind::LoadGlobal) => {
-                self.entry(function.builtins.exact::<Dict>()?, name)?
-            }
-            address => address,
-        };
-        Some(Rc::new(Node::Place(address?)))
-    }
-
-    /// What a tree that is only a variable holds now.
-    pub fn present_value(&self, tree: &Node) -> Option<Value> {
-        match *tree {
-            Node::Constant(ref value) => Some(value.clone()),
-            Node::Place(place) if (place as i64) < 0 => {
-                self.frame.value(place.wrapping_sub(slot_place(0)) as usize / 8)
-            }
-            // SAFETY: the address has just been taken from a dict.
-            Node::Place(address) | Node::OfModule(address, _) => {
-                Some(owned(retained(unsafe { (address as *const Word).read() })))
-            }
-            _ => None,
-        }
-    }
-
-    /// The checks that a variable still holds what it does now.
-    fn expect(&mut self, tree: &Node) -> Option<(Value, [Expected; 2])> {
-        let value = self.present_value(tree)?;
-        self.kept.push(value.clone());
-        let word = value.word().0;
-        match *tree {
-            Node::Place(place) => Some((value, [[place, word]; 2])),
-            Node::OfModule(address, module) => Some((value, [module, [address, word]])),
-            _ => None,
-        }
-    }
-
-    fn of_module(&mut self, site: Ip, object: &Node) -> Option<Tree> {
-        let is_global = matches!(object, Node::Place(place) if *place as i64 > 0);
-        (is_global && site.mode() == cached::MODULE).then_some(())?;
-        let (module, [expected, _]) = self.expect(object)?;
-        let address = self.entry(&module.exact::<Module>()?.dict(), self.frame.program().name(site.index()))??;
-        Some(Rc::new(Node::OfModule(address, expected)))
-    }
-
     fn integers(&self, class: Class, operator: BinaryOp, left: &Tree, right: &Tree) -> Tree {
         let fits =
             |value: Value| value.int_view().and_then(|int| int.to_i128()).is_some_and(|n| u64::try_from(n).is_ok());
@@ -128,13 +117,28 @@ impl Scope {
 
     fn binary(&self, op: Ip, left: &Tree, right: &Tree) -> Option<Tree> {
         let (operator, feedback) = (general::operators::binary_operator(op).0, op.feedback().get());
-        let is_division =
-            operator == BinaryOp::TrueDivide && feedback != 0 && feedback & !(met::INTS | met::FLOATS) == 0;
+        if feedback == met::INTS | met::BOOL
+            && matches!(operator, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply)
+        {
+            let count = |tree: &Tree| {
+                if tree.class() == Class::Word && tree.integer().is_none() {
+                    Rc::new(Node::Count(tree.clone()))
+                } else {
+                    tree.clone()
+                }
+            };
+            return Some(self.integers(Class::Int, operator, &count(left), &count(right)));
+        }
+        let is_wide_constant = feedback & met::WIDE != 0 && right.integer().is_some();
+        let is_division = operator == BinaryOp::TrueDivide
+            && feedback != 0
+            && feedback & !(met::INTS | met::FLOATS | if is_wide_constant { met::WIDE } else { 0 }) == 0;
         match if is_division { Class::Float } else { class_for(feedback)? } {
-            Class::Float => {
+            Class::Float if is_division || has_float(feedback, left, right) => {
                 let (left, right) = float_operands(feedback, left, right);
                 Some(tree::on_floats(operator, left, right))
             }
+            Class::Float => None,
             class => Some(self.integers(class, operator, left, right)),
         }
     }
@@ -143,55 +147,53 @@ impl Scope {
         let feedback = op.feedback().get();
         let class = if feedback & met::WIDE == 0 { Class::Int } else { Class::Wide };
         match (op.kind, feedback & !met::WIDE) {
-            (Kind::Negative, met::LEFT_FLOAT) => {
+            (Kind::Negative, met::LEFT_FLOAT) if input.integer().is_none() => {
                 Some(tree::on_floats(BinaryOp::Multiply, input.clone(), constant(-1.0)))
             }
-            (Kind::Negative, met::LEFT_INT) => Some(self.integers(class, BinaryOp::Subtract, &constant(0), input)),
+            (Kind::Negative, met::LEFT_INT) if input.float().is_none() => {
+                Some(self.integers(class, BinaryOp::Subtract, &constant(0), input))
+            }
             (Kind::Invert, met::LEFT_INT) => Some(self.integers(class, BinaryOp::Xor, input, &constant(-1))),
             _ => None,
         }
     }
 
-    /// A call of a built-in that has no effect.
-    fn call(&mut self, op: Ip, callee: &Node, args: &[Tree]) -> Option<Tree> {
-        let (value, checks) = self.expect(callee)?;
-        let feedback = op.half(0).get() as u16;
+    /// A call of a built-in that has no effect. `feedback` is what its arguments have been.
+    fn builtin(&self, callee: &Value, feedback: u16, args: &[Tree]) -> Option<Tree> {
         let class = [(met::LEFT_INT, Class::Int), (met::LEFT_FLOAT, Class::Float)]
             .into_iter()
             .find(|&(bit, _)| feedback == bit)
             .map(|it| it.1);
         let unary = |takes, gives, function, kernel| {
             let [input] = args else { return None };
-            let input = if takes == Class::Float {
-                as_float(input.clone(), class != Some(Class::Float))
-            } else {
-                input.clone()
-            };
-            Some(Rc::new(Node::Unary { takes, gives, function, input, callee: checks, kernel }))
+            let converts = takes == Class::Float && class != Some(Class::Float);
+            let input = if converts { as_float(input.clone(), true) } else { input.clone() };
+            Some(Rc::new(Node::Unary { takes, gives, function, input, kernel }))
         };
-        if value.is_object(&INT) {
-            return unary(class.filter(|&class| class == Class::Float)?, Class::Int, function::TRUNCATE, None);
+        let from_float = class.filter(|&class| class == Class::Float);
+        if callee.is_object(&INT) {
+            return unary(from_float?, Class::Int, function::TRUNCATE, None);
         }
-        if let (true, [input], Some(_), Node::Place(_)) = (value.is_object(&FLOAT), args, class, callee) {
-            return Some(Rc::new(Node::Assuming(checks[0], as_float(input.clone(), true))));
+        if let (true, [input], Some(_)) = (callee.is_object(&FLOAT), args, class) {
+            return Some(as_float(input.clone(), true));
         }
-        let builtin = value.exact::<Builtin>()?;
-        if builtin.is_of_builtins() && matches!(callee, Node::Place(_)) {
+        let builtin = callee.exact::<Builtin>()?;
+        if builtin.is_of_builtins() {
             return match (builtin.def.name, args) {
-                ("len", [sequence]) => Some(Rc::new(Node::Length(sequence.clone(), checks[0]))),
+                ("len", [sequence]) => Some(Rc::new(Node::Length(sequence.clone()))),
                 ("abs", _) => unary(class?, class?, function::ABS, None),
-                (name @ ("min" | "max"), [first, _, ..]) => {
+                ("round", _) => unary(from_float?, Class::Int, function::ROUND, None),
+                (name @ ("min" | "max"), [first, rest @ ..]) if !rest.is_empty() => {
                     let (class, operator) = (class?, if name == "min" { operator::MIN } else { operator::MAX });
-                    let join = |left, right: &Tree| {
-                        Rc::new(Node::Binary { class, operator, left, right: right.clone(), callee: Some(checks[0]) })
-                    };
-                    Some(args[1..].iter().fold(first.clone(), join))
+                    Some(
+                        rest.iter()
+                            .fold(first.clone(), |left, right| tree::binary(class, operator, left, right.clone())),
+                    )
                 }
                 _ => None,
             };
         }
-        let is_math = builtin.receiver.exact::<Module>().is_some()
-            && math::DEF.functions.iter().any(|list| list.as_ptr_range().contains(&(builtin.def as *const _)));
+        let is_math = math::DEF.functions.iter().any(|list| list.as_ptr_range().contains(&(builtin.def as *const _)));
         match builtin.def.name {
             _ if !is_math || feedback & !(met::LEFT_INT | met::LEFT_FLOAT) != 0 => None,
             "sqrt" => unary(Class::Float, Class::Float, function::SQRT, None),
@@ -201,20 +203,83 @@ impl Scope {
         }
     }
 
+    /// The program of a function that takes this many arguments. It is watched from now on.
+    pub fn program(&mut self, function: &Function, count: usize) -> Option<&'static Program> {
+        let program =
+            program_of(function).filter(|program| program.arity as usize == count && !program.is_diverted())?;
+        self.watch(function.as_value().id());
+        self.watch(program.address());
+        Some(program)
+    }
+
+    /// The result of a short function that only works out a value. The function must be known to stay alive.
+    pub fn inline(&mut self, function: &Function, args: &[Tree]) -> Option<Tree> {
+        let depth = self.inlined.as_ref().map_or(0, |inlined| inlined.2);
+        let program = self
+            .program(function, args.len())
+            .filter(|it| it.general.ops.len() <= INLINED_LENGTH && depth < INLINED_DEPTH)?;
+        let outer = self.inlined.replace((function.to_ref(), program, depth + 1));
+        let result = self.body(program, args);
+        self.inlined = outer;
+        result
+    }
+
+    fn body(&mut self, program: &Program, args: &[Tree]) -> Option<Tree> {
+        let mut slots: Vec<Option<Tree>> = vec![None; program.end_of_locals()];
+        slots.extend(program.constants.iter().map(|&word| borrowed_constant(word)));
+        slots[program.first_local()..].iter_mut().zip(args).for_each(|(slot, arg)| *slot = Some(arg.clone()));
+        // Whatever might raise must end up in the result.
+        let may_raise = |tree: &&Tree| tree.place().is_none() && tree.value().is_none();
+        let mut unused: Vec<Tree> = args.iter().filter(may_raise).cloned().collect();
+        for op in program.general.ops.iter().map(Ip::of) {
+            let count =
+                if op.kind == Kind::Return { 1 } else { operand_count(op).filter(|_| op.kind != Kind::LoadCell)? };
+            let inputs =
+                (0..count).map(|index| slots[usize::from(op.operand(index))].clone()).collect::<Option<Vec<_>>>()?;
+            unused.retain(|tree| !inputs.iter().any(|input| Rc::ptr_eq(input, tree)));
+            if op.kind == Kind::Return {
+                return inputs.into_iter().next().filter(|_| unused.is_empty());
+            }
+            let tree = self.expression(op, &inputs).filter(|tree| tree.size() <= INLINED_SIZE)?;
+            unused.extend(Some(&tree).filter(may_raise).cloned());
+            slots[usize::from(op.dst)] = Some(tree);
+        }
+        None
+    }
+
+    fn call(&mut self, op: Ip, callee: &Tree, args: &[Tree]) -> Option<Tree> {
+        if let Some(function) = callee.value().and_then(Value::exact::<Function>) {
+            return self.inline(function, args);
+        }
+        if let [object, class] = args
+            && let Some(test) = instance_test(callee, object, core::slice::from_ref(class))
+        {
+            return Some(test);
+        }
+        let value = self.present_value(callee).filter(|_| args.len() <= 3)?;
+        let tree = self.builtin(&value, op.half(0).get() as u16, args)?;
+        Some(self.assuming(callee, value, tree))
+    }
+
     /// The tree for an instruction that has no effect, given those of its operands.
     pub fn expression(&mut self, op: Ip, inputs: &[Tree]) -> Option<Tree> {
         match (op.kind, inputs) {
             (Kind::Move | Kind::Copy, [input]) => Some(input.clone()),
-            (Kind::LoadConstant, _) => Some(Word(op.cache[0].get()))
-                .filter(|&word| word != Word::EMPTY)
-                .map(|word| constant(owned(retained(word)))),
+            (Kind::LoadConstant, _) => borrowed_constant(Word(op.cache[0].get())),
             (Kind::LoadGlobal | Kind::LoadName, _) => self.global(op),
             (Kind::LoadCell, _) => Some(Rc::new(Node::Cell(slot_place(op.index().try_into().ok()?)))),
+            (Kind::LoadAttribute, [object]) if op.mode() == cached::CONSTANT => {
+                Some(for_shape(op, object, constant(cached_value(op)?)))
+            }
             (Kind::LoadAttribute, [object]) => attribute(op, object).or_else(|| self.of_module(op, object)),
             (Kind::GetItem, [container, index]) => item(op, container, index),
             (Kind::Binary, [left, right]) => self.binary(op, left, right),
+            (Kind::Compare, [left, right]) => {
+                let (class, left, right) = comparison(op, left, right).filter(|it| it.0 != Class::Wide)?;
+                Some(Rc::new(Node::Comparison { class, operator: general::operators::comparison(op), left, right }))
+            }
             (Kind::Negative | Kind::Invert, [input]) => self.unary(op, input),
-            (Kind::Call, [callee, args @ ..]) if args.len() <= 3 => self.call(op, callee, args),
+            (Kind::Call, [callee, args @ ..]) => self.call(op, callee, args),
             _ => None,
         }
     }

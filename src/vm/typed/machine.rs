@@ -5,62 +5,63 @@
 //! words and addresses. A slot never holds a raw value, so a failed guard has nothing to undo.
 
 use crate::rt::poll;
+use crate::types::list::ListData;
 use crate::vm::dispatch::Register;
 use crate::vm::entry;
-use crate::vm::fast::items::{list_item, list_words, small_int};
+use crate::vm::fast::items::{list_item, set_packed, small_int};
 use crate::vm::fast::prelude::*;
 use crate::vm::fast::{arithmetic, places};
-use crate::vm::op::Slot;
 
-pub const INT_REGISTERS: u8 = 2;
-pub const FLOAT_REGISTERS: u8 = 3;
+/// How deep each of the two stacks is.
+pub const REGISTERS: u8 = 3;
 
-/// Where an operand comes from.
-pub mod from {
-    /// A local, a temporary, a global or a constant.
-    pub const PLACE: u8 = 0;
-    pub const STACK: u8 = 1;
-    /// An inline attribute of the object in a place.
-    pub const ATTRIBUTE: u8 = 2;
-    /// An item of the list in a place, at the index in another.
-    pub const ITEM: u8 = 3;
-    /// For an integer, the sum of two places. For a float or a wide integer, their product.
-    pub const COMBINED: u8 = 4;
-    /// For an integer, the `&` of two places. For a float, a place that may hold an integer. For a wide integer,
-    /// one that has been set aside.
-    pub const SPECIAL: u8 = 5;
-}
-
-/// Where a result goes.
-pub mod to {
+/// The ways that an operand can come, or a result go. A place is a distance in bytes from the frame's first slot.
+pub mod via {
     pub const STACK: u8 = 0;
     pub const PLACE: u8 = 1;
+    /// An inline attribute of the object in a place.
     pub const ATTRIBUTE: u8 = 2;
+    /// An item of the list in a place, at the index in another plus a constant.
     pub const ITEM: u8 = 3;
+    /// A variable of a module, by its address.
+    pub const GLOBAL: u8 = 4;
+
+    /// From the instruction itself.
+    pub const IMMEDIATE: u8 = 5;
+    /// From two places.
+    pub const SUM: u8 = 6;
+    pub const PRODUCT: u8 = 7;
+    /// From the `&` of a place and a constant.
+    pub const MASKED: u8 = 8;
+    /// A float, from a place that may hold an integer.
+    pub const MIXED: u8 = 9;
+    /// A wide integer that has been set aside.
+    pub const ASIDE: u8 = 10;
+    /// From a temporary, whose reference moves.
+    pub const TAKEN: u8 = 11;
+
+    /// To where the left operand came from.
+    pub const LEFT: u8 = 12;
     /// To the address that is on the stack.
-    pub const ADDRESS: u8 = 4;
+    pub const ADDRESS: u8 = 13;
     /// To the end of the list in a place.
-    pub const LIST: u8 = 5;
+    pub const APPEND: u8 = 14;
+    /// To an item of a `bytearray` or an `array`, named as for `ITEM`.
+    pub const PACKED: u8 = 15;
     /// A word goes on the stack as a raw integer, or as a raw float.
-    pub const INT: u8 = 6;
-    pub const FLOAT: u8 = 7;
-}
-
-/// More than any slot's offset.
-const FRAME_BIAS: u64 = 1 << 20;
-
-/// A place is an address, or if it is negative, a slot. The sign selects the base without a branch.
-pub fn slot_place(slot: Slot) -> u64 {
-    (8 * u64::from(slot)).wrapping_sub(FRAME_BIAS)
+    pub const AS_INT: u8 = 16;
+    pub const AS_FLOAT: u8 = 17;
 }
 
 /// An instruction that is being read. All of it is inlined, so `read` is a constant at each use.
-pub struct Machine<'a> {
-    pub cpu: Cpu<'a>,
+pub struct Machine {
+    pub cpu: Cpu,
     read: usize,
+    /// Where the last operand was.
+    source: *mut Word,
 }
 
-/// Declares handlers whose bodies give `None` when a guard fails.
+/// Declares handlers whose bodies use `sure!` for guards.
 macro_rules! typed_handler {
     ($($(#[$meta:meta])* $vis:vis fn $name:ident $([$($generics:tt)*])? ($machine:ident) $body:block)*) => {
         handler! {$(
@@ -78,10 +79,15 @@ macro_rules! typed_handler {
     };
 }
 
-impl<'a> Machine<'a> {
+/// What a place of an index is followed by, for an index that is this much more than the place holds.
+pub fn index_bias(offset: i32) -> u64 {
+    Word(0).int().wrapping_add(offset.into()) as u64
+}
+
+impl Machine {
     #[inline(always)]
-    pub fn new(cpu: Cpu<'a>) -> Machine<'a> {
-        Machine { cpu, read: 1 }
+    pub fn new(cpu: Cpu) -> Machine {
+        Machine { cpu, read: 1, source: core::ptr::null_mut() }
     }
 
     #[inline(always)]
@@ -93,31 +99,24 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn place(&mut self) -> *mut Word {
-        let (place, frame) = (self.immediate(), self.cpu.fp.address(0) as u64 + FRAME_BIAS);
-        place.wrapping_add(frame & (place as i64 >> 63) as u64) as *mut Word
+        (self.cpu.fp.address(0) as u64).wrapping_add(self.immediate()) as *mut Word
     }
 
     #[inline(always)]
     pub fn placed(&mut self) -> Word {
-        // SAFETY: a place is a slot, a constant, or an entry of a dict whose keys are being watched.
+        // SAFETY: a place is a slot, or an entry of a dict whose keys are being watched.
         unsafe { self.place().read() }
-    }
-
-    /// Checks that a place still holds what it held when the code was written.
-    #[inline(always)]
-    pub fn expect(&mut self) -> Option<()> {
-        (self.placed().0 == self.immediate()).then_some(())
     }
 
     #[inline(always)]
     pub fn push(&mut self, bits: u64) {
-        (self.cpu.x, self.cpu.y) = (Register::new(bits), self.cpu.x);
+        self.cpu.ints = [Register::new(bits), self.cpu.ints[0], self.cpu.ints[1]];
     }
 
     #[inline(always)]
     pub fn pop(&mut self) -> u64 {
-        let top = core::mem::replace(&mut self.cpu.x, self.cpu.y);
-        self.cpu.y = Register::uninit();
+        let [top, second, third] = self.cpu.ints;
+        self.cpu.ints = [second, third, Register::uninit()];
         // SAFETY: code pops only what it has pushed.
         unsafe { top.assume_init() }
     }
@@ -135,46 +134,71 @@ impl<'a> Machine<'a> {
         unsafe { top.assume_init() }
     }
 
-    /// The address of an inline attribute that is set. The instruction gives the shape's id and the offset.
+    /// The address of an inline attribute, which is zero if unset. The instruction gives the shape's id and the offset.
     #[inline(always)]
     pub fn attribute_of(&mut self, object: Word) -> Option<*mut Word> {
-        let (site, object) = (self.immediate(), header(object)?);
-        let offset = (site >> 32) as i32;
-        (object.shape().id() == site as u32)
-            .then(|| places::read(object, offset))?
-            .map(|_| places::field(object, offset))
+        let (site, object) = (self.following().address() as *const [u32; 2], header(object)?);
+        self.read += 1;
+        // SAFETY: as for `immediate`.
+        let [shape, offset] = unsafe { site.read() };
+        (object.shape().id() == shape).then(|| places::field(object, offset as i32))
     }
 
-    /// The address of what a mode names, other than the stack.
+    /// An index. One from a place is out of every range if the place holds no integer.
     #[inline(always)]
-    fn address<const MODE: u8>(&mut self) -> Option<*mut Word> {
-        match MODE {
-            from::PLACE => Some(self.place()),
-            from::ATTRIBUTE => {
+    pub fn index<const FROM: u8>(&mut self) -> Option<i64> {
+        if FROM == via::PLACE {
+            Some(self.placed().0.wrapping_add(self.immediate()) as i64)
+        } else {
+            self.int::<FROM>()
+        }
+    }
+
+    #[inline(always)]
+    fn address<const VIA: u8>(&mut self) -> Option<*mut Word> {
+        match VIA {
+            via::PLACE | via::TAKEN => Some(self.place()),
+            via::GLOBAL => Some(self.immediate() as *mut Word),
+            via::ADDRESS => Some(self.pop() as *mut Word),
+            via::ATTRIBUTE => {
                 let object = self.placed();
                 self.attribute_of(object)
             }
-            _ => list_item(self.placed(), small_int(self.placed())?).map(core::ptr::from_mut),
+            _ => list_item(self.placed(), self.index::<{ via::PLACE }>()?).map(core::ptr::from_mut),
+        }
+    }
+
+    /// `word`, or zero for an attribute that is unset, which is no number either.
+    #[inline(always)]
+    fn bits<const FROM: u8>(&mut self) -> Option<Word> {
+        match FROM {
+            via::STACK => Some(Word(self.pop())),
+            via::IMMEDIATE => Some(Word(self.immediate())),
+            _ => {
+                self.source = self.address::<FROM>()?;
+                // SAFETY: the address has just been checked.
+                Some(unsafe { self.source.read() })
+            }
         }
     }
 
     /// An operand of any type, uncounted.
     #[inline(always)]
     pub fn word<const FROM: u8>(&mut self) -> Option<Word> {
-        // SAFETY: the address has just been checked.
-        if FROM == from::STACK { Some(Word(self.pop())) } else { Some(unsafe { self.address::<FROM>()?.read() }) }
+        self.bits::<FROM>().filter(|word| FROM != via::ATTRIBUTE || word.0 != 0)
     }
 
     #[inline(always)]
     pub fn int<const FROM: u8>(&mut self) -> Option<i64> {
         match FROM {
-            from::STACK => Some(self.pop() as i64),
-            from::COMBINED | from::SPECIAL => {
-                let (a, b) = (self.placed(), self.placed());
-                Word::both_ints(a, b)
-                    .then(|| if FROM == from::COMBINED { a.int() + b.int() } else { a.int() & b.int() })
+            via::STACK => Some(self.pop() as i64),
+            via::IMMEDIATE => Some(self.immediate() as i64),
+            via::MASKED => Some(small_int(self.placed())? & self.immediate() as i64),
+            via::SUM | via::PRODUCT => {
+                let (a, b) = Some((self.placed(), self.placed())).filter(|&(a, b)| Word::both_ints(a, b))?;
+                if FROM == via::SUM { Some(a.int() + b.int()) } else { a.int().checked_mul(b.int()) }
             }
-            _ => small_int(self.word::<FROM>()?),
+            _ => small_int(self.bits::<FROM>()?),
         }
     }
 
@@ -182,10 +206,11 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn float<const FROM: u8>(&mut self) -> Option<f64> {
         Some(match FROM {
-            from::STACK => self.pop_float(),
-            from::COMBINED => self.placed().float() * self.placed().float(),
-            from::SPECIAL => arithmetic::number(self.placed()),
-            _ => self.word::<FROM>()?.float(),
+            via::STACK => self.pop_float(),
+            via::IMMEDIATE => f64::from_bits(self.immediate()),
+            via::PRODUCT => self.placed().float() * self.placed().float(),
+            via::MIXED => arithmetic::number(self.placed()),
+            _ => self.bits::<FROM>()?.float(),
         })
     }
 
@@ -200,15 +225,11 @@ impl<'a> Machine<'a> {
         Cpu { ip: self.following(), ..self.cpu }.dispatch()
     }
 
-    /// Where a result is to be stored.
+    /// Where a result is to be stored. It holds a value, or is an empty slot.
     #[inline(always)]
     pub fn target<const TO: u8>(&mut self) -> Option<*mut Word> {
-        match TO {
-            to::PLACE => Some(self.place()),
-            to::ATTRIBUTE => self.address::<{ from::ATTRIBUTE }>(),
-            to::ITEM => self.address::<{ from::ITEM }>(),
-            _ => Some(self.pop() as *mut Word),
-        }
+        // SAFETY: the address has just been checked.
+        self.address::<TO>().filter(|address| TO != via::ATTRIBUTE || unsafe { address.read() }.0 != 0)
     }
 
     /// Ends a statement by storing a reference of the caller's own.
@@ -223,17 +244,24 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn store<const TO: u8>(mut self, word: Word, count: impl FnOnce(Word) -> Word) -> Outcome {
         let cpu = self.cpu;
-        if TO != to::LIST {
-            let target = guard!(cpu, self.target::<TO>());
-            return self.store_at(target, count(word));
+        match TO {
+            // SAFETY: the left operand has just been read from there, and was an immediate number.
+            via::LEFT => unsafe { self.source.write(word) },
+            via::PACKED => guard!(cpu, set_packed(self.placed(), guard!(cpu, self.index::<{ via::PLACE }>()), word)),
+            via::APPEND => {
+                let list = guard!(cpu, exact::<ListData>(self.placed()));
+                let item = count(word);
+                if let Err(item) = list.push_within_capacity(owned(item)) {
+                    core::hint::cold_path();
+                    let words = [list.as_value().word(), item.into_word(), Word(self.following().address() as u64)];
+                    return cpu.jump_with(grow_and_append, words);
+                }
+            }
+            _ => {
+                let target = guard!(cpu, self.target::<TO>());
+                return self.store_at(target, count(word));
+            }
         }
-        let list = self.placed();
-        guard!(cpu, list_words(list));
-        let has_room = exact::<crate::types::list::ListData>(list).filter(|list| list.has_room());
-        let Some(list) = has_room else {
-            return cpu.at(self.following()).jump_with(grow_and_append, list, count(word));
-        };
-        core::mem::forget(list.push_within_capacity(owned(count(word))));
         cpu.goto(self.following())
     }
 
@@ -241,18 +269,26 @@ impl<'a> Machine<'a> {
     pub fn give_word<const TO: u8>(mut self, word: Word) -> Outcome {
         let cpu = self.cpu;
         match TO {
-            to::STACK => self.push(word.0),
-            to::INT => self.push(guard!(cpu, small_int(word)) as u64),
-            to::FLOAT => self.push_float(word.float()),
+            via::STACK => self.push(word.0),
+            via::AS_INT => self.push(guard!(cpu, small_int(word)) as u64),
+            via::AS_FLOAT => self.push_float(word.float()),
             _ => return self.store::<TO>(word, retained),
         }
         self.proceed()
     }
 
+    /// Moves the reference out of the temporary that has just been read.
+    #[inline(always)]
+    pub fn give_taken<const TO: u8>(self) -> Outcome {
+        let source = self.source;
+        // SAFETY: it is a slot.
+        self.store::<TO>(unsafe { source.read() }, |_| unsafe { source.replace(Word::EMPTY) })
+    }
+
     #[inline(always)]
     pub fn give_int<const TO: u8>(mut self, n: i64) -> Outcome {
         let cpu = self.cpu;
-        if TO == to::STACK {
+        if TO == via::STACK {
             self.push(n as u64);
             return self.proceed();
         }
@@ -262,26 +298,20 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn give_float<const TO: u8>(mut self, x: f64) -> Outcome {
         let cpu = self.cpu;
-        if TO == to::STACK {
+        if TO == via::STACK {
             self.push_float(x);
             return self.proceed();
         }
         self.store::<TO>(guard!(cpu, Word::from_float(x)), |word| word)
     }
 
-    /// The header of a jump holds its distance.
-    #[inline(always)]
-    pub fn destination(&self) -> Ip {
-        self.cpu.ip.typed_target()
-    }
-
-    /// Takes a jump. Any may close a loop, so all poll.
+    /// Takes a jump, whose distance is in the header. Any may close a loop, so all poll.
     #[inline(always)]
     pub fn jump(self) -> Outcome {
         if poll::due() {
-            return self.cpu.at(self.cpu.ip).jump(jump_after_polling);
+            return self.cpu.jump(jump_after_polling);
         }
-        self.cpu.goto(self.destination())
+        self.cpu.goto(self.cpu.ip.typed_target())
     }
 
     #[inline(always)]
@@ -296,12 +326,19 @@ handler! {
         if target.address() > cpu.ip.address() {
             return cpu.goto(target);
         }
-        cpu.run(|cx| Ok(entry::attend(cx.vm, cx.ip.typed_target())))
+        cpu.call(|cx| Ok(entry::attend(cx.vm, cx.ip.typed_target())))
     }
 
-    /// The instruction pointer is that of the next instruction.
+    /// It is passed the list, the item and the next instruction.
     fn grow_and_append(cpu) {
-        let (list, item) = cpu.words();
-        cpu.run(move |cx| owned(retained(list)).exact::<List>().map_or(Ok(()), |list| list.push(cx.vm, owned(item))).map(|()| cx.ip))
+        #[inline(never)]
+        fn append(ip: Ip, list: Word, item: Word, next: Word) -> Ip {
+            let vm = Vm::current();
+            vm.frame.get().ip.set(ip);
+            let pushed = exact::<ListData>(list).map_or(Ok(()), |list| list.push(vm, owned(item)));
+            pushed.map_or_else(|_| crate::vm::unwind::raised(vm), |()| Ip::at_address(next.0))
+        }
+        let next = append(cpu.ip, cpu.passed(0), cpu.passed(1), cpu.passed(2));
+        Cpu::new(next, cpu.vm().frame.get()).dispatch()
     }
 }

@@ -1,7 +1,7 @@
 //! The typed tier: a second version of a hot program's code, with whole expressions in machine registers.
 //!
 //! Typed code is entered at the program's start and at the head of any loop. It is left when a guard fails, at the
-//! start of the statement. It names globals by address, so it is dropped when the keys of their dict change.
+//! start of the statement. It is dropped when a global or a function that it takes to be constant changes.
 
 #[macro_use]
 mod machine;
@@ -12,21 +12,26 @@ mod emit;
 mod forms;
 mod infer;
 mod numbers;
+mod operands;
+mod scope;
 mod translate;
 mod tree;
 mod wide;
+
+pub(super) use control::jump;
 
 use super::cx::Cx;
 use super::dispatch::{self, Handler};
 use super::fast::prelude::*;
 use super::frame::Fp;
-use super::{Program, fast};
-use crate::bytecode::CodeFlags;
+use super::{Program, fast, watch};
+use scope::{Scope, is_anchored};
 
 /// How many failures in one place bring a new version. Each version is twice as patient as the one before.
 const FIRST_PATIENCE: u32 = 40;
-/// After this many versions, code that has never run is included. After twice as many, a program stays general.
-const EAGER_VERSIONS: usize = 10;
+/// A program stays general once its versions have cost this much, in words. From half of it, cold code is included.
+const BUDGET: usize = 1 << 19;
+const LEAST_COST: usize = BUDGET / 128;
 /// Longer programs stay general.
 const MAX_LENGTH: usize = 20_000;
 /// The `restart` of an instruction that must run even if the code has been dropped.
@@ -56,20 +61,14 @@ pub struct Version {
     code: Box<[Cell<u64>]>,
     sites: Box<[Site]>,
     labels: Vec<u32>,
-    watched: Vec<u32>,
-    #[allow(clippy::vec_box)] // The code points into the boxes.
-    _kept: Vec<Box<Value>>,
+    watched: Vec<u64>,
+    _kept: Vec<Value>,
 }
 
 impl Version {
-    fn new(code: emit::Emitter, labels: Vec<u32>, watched: Vec<u32>) -> Version {
-        Version {
-            code: code.code.into_iter().map(Cell::new).collect(),
-            sites: code.sites.into(),
-            labels,
-            watched,
-            _kept: code.kept,
-        }
+    fn new(code: emit::Emitter, labels: Vec<u32>, scope: Scope) -> Version {
+        let (sites, code) = (code.sites.into(), code.code.into_iter().map(Cell::new).collect());
+        Version { code, sites, labels, watched: scope.watched, _kept: scope.kept }
     }
 
     fn ip(&self, at: u32) -> Ip {
@@ -95,35 +94,26 @@ struct History {
 
 /// A program's typed code.
 #[derive(Default)]
-pub struct Typed(RefCell<Option<Box<History>>>);
-
-/// The programs whose current versions name entries of the dict with each version of keys.
-static WATCHERS: Global<RefCell<Vec<(u32, *const Program)>>> = Global::new(RefCell::new(Vec::new()));
-
-/// The keys of a dict that caches know about are changing.
-#[cold]
-pub fn keys_changed(version: u32) {
-    let next = || WATCHERS.borrow().iter().find(|watcher| watcher.0 == version).map(|watcher| watcher.1);
-    while let Some(program) = next() {
-        // SAFETY: a program takes itself off the list before it is freed.
-        unsafe { &*program }.drop_typed_code();
-    }
+pub struct Typed {
+    history: RefCell<Option<Box<History>>>,
+    /// The frame that the current version was written in.
+    anchor: Cell<Fp>,
 }
 
 impl Program {
     /// The general instruction that the typed one at this address does the work of.
     pub(super) fn typed_source(&self, address: usize) -> Option<usize> {
-        let history = self.typed.0.borrow();
+        let history = self.typed.history.borrow();
         Some(history.as_ref()?.versions.iter().rev().find_map(|version| version.site(address))?.source as usize)
     }
 
     /// Sends every frame back to the general code, at its next instruction.
     pub fn drop_typed_code(&self) {
-        let mut history = self.typed.0.borrow_mut();
+        let mut history = self.typed.history.borrow_mut();
         let Some(history) = history.as_mut().filter(|history| history.is_current) else { return };
         history.is_current = false;
-        WATCHERS.borrow_mut().retain(|watcher| !core::ptr::eq(watcher.1, self));
-        for version in history.versions.last().into_iter() {
+        if let Some(version) = history.versions.last() {
+            watch::end(self, &version.watched);
             version
                 .sites
                 .iter()
@@ -131,7 +121,7 @@ impl Program {
                 .for_each(|site| version.ip(site.at).opcode.set(Kind::Typed as u16));
         }
         self.start.set(self.general.ip(0));
-        self.heat.set(heat_limit().saturating_mul(1 << history.versions.len().min(12)));
+        self.heat.set(heat_limit().saturating_mul(1 << history.versions.len().min(8)));
         self.general
             .ops
             .iter()
@@ -143,34 +133,30 @@ impl Program {
     fn write_typed_code(&self, frame: Fp) {
         self.drop_typed_code();
         self.heat.set(u32::MAX);
-        let (count, mut history) = (self.general.ops.len(), self.typed.0.take().unwrap_or_default());
-        if history.versions.len() < 2 * EAGER_VERSIONS && count <= MAX_LENGTH && !self.is_diverted() {
+        let (count, mut history) = (self.general.ops.len(), self.typed.history.take().unwrap_or_default());
+        let spent: usize = history.versions.iter().map(|version| version.code.len().max(LEAST_COST)).sum();
+        if spent < BUDGET && count <= MAX_LENGTH && !self.is_diverted() {
             history.failures = vec![0; count];
             history.has_failed.resize(count, false);
             history.excluded.resize(count, false);
-            let scope = infer::Scope {
-                frame,
-                binds_globals: self.code().compiled.has_one_scope(),
-                watched: Vec::new(),
-                kept: Vec::new(),
-            };
-            let version = translate::translate(scope, &history.excluded, history.versions.len() < EAGER_VERSIONS);
+            let version = translate::translate(Scope::new(frame), &history.excluded, spent < BUDGET / 2);
+            self.typed.anchor.set(frame);
             self.install(&version);
             history.versions.push(version);
             history.is_current = true;
         }
-        self.typed.0.replace(Some(history));
+        self.typed.history.replace(Some(history));
     }
 
     fn install(&self, version: &Version) {
-        WATCHERS.borrow_mut().extend(version.watched.iter().map(|&keys| (keys, self as *const Program)));
-        let is_function = self.code().flags.contains(CodeFlags::OPTIMIZED);
+        watch::begin(self, &version.watched);
+        let is_function = !is_anchored(self);
         if is_function {
             self.start.set(version.ip(0));
         }
         for op in self.general.ops.iter().map(Ip::of) {
             let form: Handler = match op.kind {
-                Kind::Return => fast::calls::return_value,
+                Kind::Return if let Some(form) = fast::returns::form(self) => form,
                 Kind::Loop => {
                     let target = self.general.position(op.target().address()).unwrap_or_default();
                     op.cache[0].set(version.ip(version.labels[target]).address() as u64);
@@ -184,7 +170,7 @@ impl Program {
 
     /// Counts a failure of the current version, and says whether it is time for another.
     fn count_failure(&self, address: usize, is_guard: bool) -> bool {
-        let mut history = self.typed.0.borrow_mut();
+        let mut history = self.typed.history.borrow_mut();
         let Some(history) = history.as_mut().filter(|history| history.is_current) else { return false };
         let Some(site) = history.versions.last().and_then(|version| version.site(address)) else { return false };
         let (first, last) = (site.restart as usize, site.source as usize);
@@ -215,7 +201,7 @@ fn exit(cx: Cx, is_guard: bool) -> PyResult<Ip> {
     let (program, address) = (cx.fp.program(), cx.ip.address());
     let site = program
         .typed
-        .0
+        .history
         .borrow()
         .iter()
         .flat_map(|history| history.versions.iter().rev())
@@ -234,15 +220,16 @@ pub fn fail(cx: Cx) -> PyResult<Ip> {
 handler! {
     /// Stands for code that had never run.
     fn leave(cpu) {
-        cpu.run(|cx| exit(cx, false))
+        cpu.call(|cx| exit(cx, false))
     }
 
-    /// With `NAMES`, the typed code may take the namespace to be the globals.
-    fn enter_loop[const NAMES: bool](cpu) {
+    /// With `ANCHORED`, the typed code is for one frame, whose namespace is its globals.
+    fn enter_loop[const ANCHORED: bool](cpu) {
         if crate::rt::poll::due() {
             return cpu.run(|cx| Ok(super::entry::attend(cx.vm, cx.ip.target())));
         }
-        let fits = !NAMES || peek(&cpu.fp.held) == Some(cpu.fp.function().globals.as_value().word());
+        let fits = !ANCHORED
+            || cpu.fp == cpu.fp.program().typed.anchor.get() && peek(&cpu.fp.held) == Some(cpu.fp.function().globals.as_value().word());
         cpu.goto(if fits { Ip::at_address(cpu.ip.cache[0].get()) } else { cpu.ip.target() })
     }
 }

@@ -5,19 +5,20 @@
 //! therefore take over at the first instruction whose tree is unwritten. Whatever has no typed form is copied.
 
 use super::control::{self, test};
-use super::emit::{Emitter, Part};
-use super::infer::{self, Scope};
-use super::machine::{from, slot_place, to};
+use super::emit::{Emitter, WORD};
+use super::infer::{self, operand_count};
+use super::machine::via;
+use super::operands::{Need, Part};
+use super::scope::{Scope, slot_place};
 use super::tree::{self, Class, Node, Tree};
 use super::{Version, forms};
 use crate::types::descriptor::MethodDescriptor;
 use crate::types::function::Function;
 use crate::vm::dispatch;
-use crate::vm::fast::arithmetic::met;
 use crate::vm::fast::attributes::cached;
 use crate::vm::fast::items::sequence;
 use crate::vm::fast::prelude::*;
-use crate::vm::fast::{branches, calls};
+use crate::vm::fast::{branches, loops, returns};
 use crate::vm::op::{Op, Slot};
 use crate::vm::program::Listing;
 use smallvec::SmallVec;
@@ -66,27 +67,14 @@ struct Translator<'a> {
     jumps: Vec<(u32, u32)>,
 }
 
-fn operand_count(op: Ip) -> Option<usize> {
-    Some(match op.kind {
-        Kind::LoadConstant | Kind::LoadGlobal | Kind::LoadName | Kind::LoadCell => 0,
-        Kind::Move | Kind::Copy | Kind::Negative | Kind::Invert | Kind::LoadAttribute | Kind::LoadMethod => 1,
-        Kind::StoreGlobal | Kind::StoreName | Kind::JumpIf | Kind::JumpIfNone => 1,
-        Kind::GetItem
-        | Kind::Binary
-        | Kind::StoreAttribute
-        | Kind::JumpIfCompare
-        | Kind::JumpIfIs
-        | Kind::ListAppend => 2,
-        Kind::SetItem => 3,
-        Kind::Call if !op.is_range() && op.cache[1].get() == 0 => op.count(),
-        _ => return None,
-    })
-}
-
-fn has_never_run(op: &Op) -> bool {
-    let counts =
-        matches!(op.kind, Kind::Binary | Kind::JumpIfCompare | Kind::GetItem | Kind::LoadAttribute | Kind::ForEach);
-    counts && !op.is_specialised() && op.countdown.get() == 1
+/// Whether an instruction has yet to learn what it works on.
+fn is_cold(op: &Op) -> bool {
+    use Kind::{Binary, Call, GetItem, JumpIfCompare, LoadAttribute, LoadMethod, SetItem, StoreAttribute, StoreName};
+    let learns = matches!(
+        op.kind,
+        Binary | JumpIfCompare | GetItem | SetItem | LoadAttribute | LoadMethod | StoreAttribute | StoreName | Call
+    );
+    learns && !op.is_specialised() && op.countdown.get() <= 1
 }
 
 pub fn translate(scope: Scope, excluded: &[bool], skips_cold: bool) -> Version {
@@ -113,8 +101,7 @@ pub fn translate(scope: Scope, excluded: &[bool], skips_cold: bool) -> Version {
         let word = if code.code[at] >> 16 & 0xFF == Kind::Typed as u64 { at } else { at + 3 };
         code.code[word] = code.code[word] & u64::from(u32::MAX) | (distance as u64) << 32;
     }
-    scope.kept.into_iter().for_each(|value| _ = code.keep(value));
-    Version::new(code, labels, scope.watched)
+    Version::new(code, labels, scope)
 }
 
 impl Translator<'_> {
@@ -166,23 +153,18 @@ impl Translator<'_> {
     fn untyped(&mut self, op: Ip) {
         self.locate(self.position, self.position);
         match (op.kind, self.target(op)) {
-            _ if self.skips_cold && has_never_run(&op) && op.kind != Kind::ForEach => {
-                self.code.instruction(super::leave, &[])
-            }
+            _ if self.skips_cold && is_cold(&op) => self.code.instruction(super::leave, &[]),
             (Kind::Loop, Some(head)) => {
-                let (start, words) = (self.op(head), size_of::<Op>() as u64 / 8);
-                match forms::next_item(start.feedback().get() as u8).filter(|_| start.kind == Kind::ForEach) {
-                    Some(form) => {
-                        self.code.instruction(form, &[&[slot_place(start.operand(0)), words, slot_place(start.dst)]])
-                    }
-                    None => self.code.instruction(control::jump, &[]),
-                }
+                let form = Some(self.op(head))
+                    .filter(|head| head.kind == Kind::ForEach)
+                    .and_then(|head| loops::form(head, true));
+                self.code.instruction(form.unwrap_or(control::jump), &[]);
                 self.jump_from_last(head);
             }
             (kind, target) => {
                 let copy = Op::clone(&op);
-                if kind == Kind::Return {
-                    copy.opcode.set(dispatch::opcode_of(calls::return_value));
+                if let Some(form) = returns::form(self.scope.frame.program()).filter(|_| kind == Kind::Return) {
+                    copy.opcode.set(dispatch::opcode_of(form));
                 }
                 self.code.copy(&copy);
                 target.inspect(|&target| self.jump_from_last(target));
@@ -228,25 +210,34 @@ impl Translator<'_> {
             return None;
         }
         if op.kind == Kind::Call
-            && self.pending.iter().any(|pending| pending.is_receiver && pending.slot == op.operand(0))
+            && let Some(receiver) = self.pending_in(op.operand(0)).filter(|it| it.is_receiver)
         {
-            return self.call_method(op);
+            return self.call_method(op, &receiver);
         }
-        let mut inputs = self.inputs(op, 0)?;
-        let Some(tree) = self.scope.expression(op, &inputs.trees) else { return self.statement(op, inputs) };
+        let inputs = self.inputs(op, 0)?;
+        let tree = self.scope.expression(op, &inputs.trees);
         // Only arithmetic proves that a consumed temporary was an immediate, which needs no release.
-        let is_arithmetic = matches!(op.kind, Kind::Binary | Kind::Negative | Kind::Invert);
-        if inputs.stored != 0 && !is_arithmetic && !(op.kind == Kind::GetItem && inputs.stored == 2) {
-            return None;
-        }
-        inputs.whole.is_wide |= !inputs.whole.consumes.is_empty() && tree.class() == Class::Wide;
-        inputs.whole.tree = tree.clone();
+        let is_safe = |tree: &Tree| match (op.kind, &**tree) {
+            (Kind::Binary | Kind::Negative | Kind::Invert, _) => true,
+            (Kind::Compare, Node::Comparison { class, .. }) => *class != Class::Word,
+            (kind, _) => inputs.stored == 0 || kind == Kind::GetItem && inputs.stored == 2,
+        };
+        let produced = tree.filter(is_safe).and_then(|tree| self.produce(op, inputs.whole.clone(), tree));
+        produced.or_else(|| self.statement(op, inputs))
+    }
+
+    fn pending_in(&self, slot: Slot) -> Option<Pending> {
+        self.pending.iter().find(|pending| pending.slot == slot).cloned()
+    }
+
+    /// Makes a tree an instruction's result.
+    fn produce(&mut self, op: Ip, mut whole: Pending, tree: Tree) -> Option<()> {
+        whole.is_wide |= !whole.consumes.is_empty() && tree.class() == Class::Wide;
         if usize::from(op.dst) >= self.scope.frame.program().first_local() {
-            let local = self.scope.slot(op.dst);
-            return self.assign(op, &inputs.whole, &local, &tree);
+            return self.assign(op, &whole, &self.scope.slot(op.dst), Some(&tree));
         }
-        self.code.attempt(false, |code| code.value(&tree, &Part::new(to::PLACE, &[0])))?;
-        self.defer(op, inputs.whole);
+        self.code.attempt(false, |code| code.send(&tree, &Part::new(via::PLACE, &[u64::MAX])))?;
+        self.defer(op, Pending { tree, ..whole });
         Some(())
     }
 
@@ -264,7 +255,7 @@ impl Translator<'_> {
             let slot = method.map_or(pending.slot, |method| method.operand(0));
             self.locate(restart, pending.end);
             if method.is_none_or(|method| method.owns(0)) {
-                let written = self.code.value(&pending.tree, &Part::new(to::PLACE, &[slot_place(slot)]));
+                let written = self.code.send(&pending.tree, &Part::new(via::PLACE, &[slot_place(slot)]));
                 written.expect("a tree is deferred only if it can be written");
                 self.release(&pending, Some(slot));
             }
@@ -299,48 +290,87 @@ impl Translator<'_> {
         write(&mut self.code).map(|()| self.release(whole, None))
     }
 
-    fn assign(&mut self, op: Ip, whole: &Pending, target: &Tree, value: &Tree) -> Option<()> {
-        self.commit(op, whole, |code| code.destination(target).and_then(|destination| code.value(value, &destination)))
+    /// Stores a tree, or with none, the temporary that is the first operand.
+    fn store(
+        &mut self,
+        op: Ip,
+        whole: &Pending,
+        value: Option<&Tree>,
+        destination: impl Fn(&mut Emitter) -> Option<Part>,
+    ) -> Option<()> {
+        self.commit(op, whole, |code| {
+            let to = destination(code)?;
+            match value {
+                Some(value) => code.send(value, &to),
+                None => forms::transfer(Class::Word, via::TAKEN, to.mode)
+                    .map(|form| code.instruction(form, &[&[slot_place(op.operand(0))], &to.words])),
+            }
+        })
     }
 
-    fn append(&mut self, op: Ip, whole: &Pending, list: &Tree, item: &Tree) -> Option<()> {
-        self.commit(op, whole, |code| code.place(list).and_then(|list| code.value(item, &Part::new(to::LIST, &[list]))))
+    fn assign(&mut self, op: Ip, whole: &Pending, target: &Tree, value: Option<&Tree>) -> Option<()> {
+        self.store(op, whole, value, |code| code.destination(target))
+    }
+
+    fn append(&mut self, op: Ip, whole: &Pending, list: &Tree, item: Option<&Tree>) -> Option<()> {
+        self.store(op, whole, item, |_| Some(Part::new(via::APPEND, &[list.place()?])))
     }
 
     fn statement(&mut self, op: Ip, Inputs { trees, whole, stored }: Inputs) -> Option<()> {
+        let (value, is_negated) = (trees.first().filter(|_| stored == 0), op.has(mode::NEGATED));
         match (op.kind, &trees[..]) {
             (Kind::JumpIfCompare, [left, right]) => self.compare(op, &whole, left, right, stored),
             (Kind::Call, [callee, ..]) => self.call_function(op, callee),
-            _ if stored != 0 => None,
-            (Kind::StoreGlobal | Kind::StoreName, [value]) => {
+            _ if stored > 1 || stored == 1 && whole.is_wide => None,
+            (Kind::StoreGlobal | Kind::StoreName, _) => {
                 self.scope.global(op).and_then(|global| self.assign(op, &whole, &global, value))
             }
-            (Kind::StoreAttribute, [value, object]) => self.assign(op, &whole, &infer::attribute(op, object)?, value),
-            (Kind::SetItem, [value, list, index]) if op.feedback().get() == sequence::LIST.into() => {
-                self.assign(op, &whole, &infer::item(op, list, index)?, value)
+            (Kind::StoreAttribute, [_, object]) => self.assign(op, &whole, &infer::attribute(op, object)?, value),
+            (Kind::SetItem, [_, container, index])
+                if matches!(op.feedback().get() as u8, sequence::LIST | sequence::BYTEARRAY | sequence::ARRAY) =>
+            {
+                self.assign(op, &whole, &infer::item(op, container, index)?, value)
             }
-            (Kind::ListAppend, [item, list]) => self.append(op, &whole, list, item),
+            (Kind::ListAppend, [_, list]) => self.append(op, &whole, list, value),
+            _ if stored != 0 => None,
             (Kind::JumpIf, [value]) if value.class() == Class::Int => {
-                let operator = if op.has(mode::NEGATED) { CompareOp::Eq } else { CompareOp::Ne };
-                self.branch(op, &whole, |code, is_inverted| {
-                    comparison(code, Class::Int, operator, is_inverted, value, &tree::constant(0))
-                })
+                let operator = if is_negated { CompareOp::Eq } else { CompareOp::Ne };
+                self.order(op, &whole, Class::Int, operator, [value, &tree::constant(0)])
             }
-            (Kind::JumpIf, [value]) => {
-                self.test(op, &whole, test::TRUE, op.has(mode::NEGATED), [value, &tree::constant(0)])
-            }
+            (Kind::JumpIf, [value]) => self.test(op, &whole, test::TRUE, is_negated, [value, &tree::constant(0)]),
             (Kind::JumpIfNone, [value]) => {
-                self.test(op, &whole, test::SAME, op.has(mode::NEGATED), [value, &tree::constant(Value::NONE)])
+                self.test(op, &whole, test::IDENTICAL, is_negated, [value, &tree::constant(Value::NONE)])
             }
-            (Kind::JumpIfIs, [left, right]) => self.test(op, &whole, test::SAME, op.has(mode::NEGATED), [left, right]),
+            (Kind::JumpIfIs, [left, right]) => self.test(op, &whole, test::IDENTICAL, is_negated, [left, right]),
             (Kind::LoadMethod, [receiver])
                 if op.mode() == cached::METHOD && whole.consumes.is_empty() && receiver.class() == Class::Word =>
             {
                 self.defer(op, Pending { tree: receiver.clone(), is_receiver: true, ..whole });
                 Some(())
             }
+            (Kind::BuildTuple, classes) => self.test_instance(op, classes),
             _ => None,
         }
+    }
+
+    /// A tuple of classes, and the call of `isinstance` after it.
+    fn test_instance(&mut self, tuple: Ip, classes: &[Tree]) -> Option<()> {
+        let call = Some(tuple.next()).filter(|call| call.kind == Kind::Call && operand_count(*call) == Some(3))?;
+        let is_joined = call.operand(2) == tuple.dst && call.owns(2) && !self.is_target[self.position as usize + 1];
+        let callee =
+            self.pending_in(call.operand(0)).filter(|_| is_joined && !self.excluded[self.position as usize + 1])?;
+        let object = self
+            .pending_in(call.operand(1))
+            .map(|it| it.tree)
+            .or_else(|| (!call.owns(1)).then(|| self.scope.slot(call.operand(1))))?;
+        self.pending.iter().all(|pending| pending.consumes.is_empty() && !pending.is_receiver).then_some(())?;
+        let (tree, before) = (infer::instance_test(&callee.tree, &object, classes)?, self.pending.clone());
+        self.pending = before.iter().filter(|pending| !self.is_consumed(tuple, pending.slot)).cloned().collect();
+        self.position += 1;
+        self.produce(call, Pending { slot: call.dst, end: self.position, ..callee }, tree).or_else(|| {
+            (self.pending, self.position) = (before, self.position - 1);
+            None
+        })
     }
 
     /// Writes a conditional jump. One that only skips another jump takes that one's place, with its sense inverted.
@@ -358,35 +388,43 @@ impl Translator<'_> {
 
     fn test(&mut self, op: Ip, whole: &Pending, test: u8, is_negated: bool, [left, right]: [&Tree; 2]) -> Option<()> {
         self.branch(op, whole, |code, is_inverted| {
-            let (left, right) = (code.word(left, from::ITEM)?, code.word(right, from::STACK)?);
-            let right_words = if test == test::TRUE { &[][..] } else { &right.words };
-            code.instruction(
-                forms::test(test, is_negated != is_inverted, left.mode, right.mode)?,
-                &[right_words, &left.words],
-            );
-            Some(())
+            code.with_two((left, WORD), (right, WORD), &[], |left, right| {
+                forms::jump_on_test(test, is_negated != is_inverted, left, right)
+            })
+        })
+    }
+
+    fn order(
+        &mut self,
+        op: Ip,
+        whole: &Pending,
+        class: Class,
+        operator: CompareOp,
+        [left, right]: [&Tree; 2],
+    ) -> Option<()> {
+        let (operator, left, right) =
+            if left.value().is_some() { (operator.swapped(), right, left) } else { (operator, left, right) };
+        self.branch(op, whole, |code, is_inverted| {
+            let (operator, need) =
+                (if is_inverted { branches::opposite(operator) } else { operator }, Need::Value(class));
+            code.with_two((left, need), (right, need), &[], |left, right| {
+                forms::jump_on_order(class, operator as u8, left, right)
+            })
         })
     }
 
     fn compare(&mut self, op: Ip, whole: &Pending, left: &Tree, right: &Tree, stored: u8) -> Option<()> {
-        let (feedback, operator) = (op.feedback().get(), branches::jump_condition(op));
-        if feedback == met::TEXT && matches!(operator, CompareOp::Eq | CompareOp::Ne) && stored == 0 {
-            return self.test(op, whole, test::EQUAL_TEXT, operator == CompareOp::Ne, [left, right]);
+        let ((class, left, right), operator) = (infer::comparison(op, left, right)?, branches::jump_condition(op));
+        match class {
+            Class::Word | Class::Wide if stored != 0 => None,
+            Class::Word => self.test(op, whole, test::EQUAL_TEXT, operator == CompareOp::Ne, [&left, &right]),
+            _ => self.order(op, whole, class, operator, [&left, &right]),
         }
-        let is_numeric = feedback & met::FLOATS != 0 && feedback & !(met::INTS | met::FLOATS) == 0;
-        let class = if is_numeric {
-            Class::Float
-        } else {
-            infer::class_for(feedback).filter(|&class| class != Class::Wide || stored == 0)?
-        };
-        let (left, right) =
-            if is_numeric { infer::float_operands(feedback, left, right) } else { (left.clone(), right.clone()) };
-        self.branch(op, whole, |code, is_inverted| comparison(code, class, operator, is_inverted, &left, &right))
     }
 
     /// Writes all of a call but its callee, which `prefix` supplies.
     fn call(&mut self, op: Ip, prefix: impl Fn(&mut Emitter) -> Option<()>) -> Option<()> {
-        let callee = self.pending.iter().find(|pending| pending.slot == op.operand(0))?.start;
+        let callee = self.pending_in(op.operand(0))?.start;
         self.pending.iter().all(|pending| pending.start < callee || pending.consumes.is_empty()).then_some(())?;
         self.code.attempt(false, &prefix)?;
         self.flush(|_, pending| pending.slot == op.operand(0));
@@ -394,57 +432,52 @@ impl Translator<'_> {
         self.locate(callee, self.position);
         prefix(&mut self.code)?;
         self.code.finish();
-        self.untyped(op);
+        self.locate(self.position, self.position);
+        self.code.copy(&op);
         Some(())
     }
 
     fn call_function(&mut self, op: Ip, callee: &Tree) -> Option<()> {
-        let (&Node::Place(place), count) = (&**callee, op.count() - 1) else { return None };
-        let function =
-            self.scope.present_value(callee)?.into_ref::<Function>().ok().filter(|_| op.owns(0) && place as i64 > 0)?;
-        calls::program_of(&function).filter(|program| program.arity as usize == count)?;
-        self.call(op, |code| forms::call(count, None).map(|form| code.instruction(form, &[&[place]])))
+        let (function, count) = (callee.value()?.exact::<Function>().filter(|_| op.owns(0))?, op.count() - 1);
+        let (words, form) = (
+            [function.as_value().id(), self.scope.program(function, count)?.address()],
+            forms::call(via::IMMEDIATE, count)?,
+        );
+        self.call(op, |code| Some(code.instruction(form, &[&words])))
     }
 
-    fn call_method(&mut self, op: Ip) -> Option<()> {
-        let receiver = self.pending.iter().find(|pending| pending.slot == op.operand(0))?.clone();
+    fn call_method(&mut self, op: Ip, receiver: &Pending) -> Option<()> {
         let (site, count) = (self.op(receiver.end), operand_count(op)?.checked_sub(2)?);
-        let (shape, method) = (site.half(0).get(), site.cache[1].get());
         (op.operand(1) == site.operand(1) && op.owns(0) && op.owns(1)).then_some(())?;
-        if shape != LIST.root.id() {
-            return self.call(op, |code| {
-                let object = code.word(&receiver.tree, from::ATTRIBUTE)?;
-                code.instruction(forms::call(count, Some(object.mode))?, &[&object.words, &[shape.into(), method]]);
-                Some(())
-            });
+        let (shape, method, object) = (site.half(0).get(), infer::cached_value(site)?, (&receiver.tree, WORD));
+        if self.do_methods_work(op, receiver, &method).is_some() {
+            return Some(());
         }
-        let is_append = header(Word(method))?.as_value().exact::<MethodDescriptor>()?.def.name == "append";
-        let Inputs { trees, whole, stored: 0 } =
-            self.inputs(op, 2).filter(|_| is_append && count == 1 && op.has(mode::DISCARDED))?
-        else {
-            return None;
-        };
-        self.append(op, &Pending { start: receiver.start, ..whole }, &receiver.tree, &trees[0])?;
+        let words = [shape.into(), method.id()];
+        match method.exact::<Function>().and_then(|function| self.scope.program(function, count + 1)) {
+            Some(program) => self.call(op, |code| {
+                code.with_one(object, &[&words, &[program.address()]], |from| {
+                    forms::call(from, count).filter(|_| from != via::IMMEDIATE)
+                })
+            }),
+            None => self.call(op, |code| code.with_one(object, &[&words], forms::method)),
+        }
+    }
+
+    /// Inlines a method, or appends to a list.
+    fn do_methods_work(&mut self, op: Ip, receiver: &Pending, method: &Value) -> Option<()> {
+        let Inputs { mut trees, whole, .. } = self.inputs(op, 2).filter(|inputs| inputs.stored == 0)?;
+        let whole = Pending { start: receiver.start, ..whole };
+        if let Some(function) = method.exact::<Function>() {
+            trees.insert(0, receiver.tree.clone());
+            let result = self.scope.inline(function, &trees)?;
+            return self.produce(op, whole, infer::for_shape(self.op(receiver.end), &receiver.tree, result));
+        }
+        let method = method.exact::<MethodDescriptor>()?;
+        let is_append = self.op(receiver.end).half(0).get() == LIST.root.id() && method.def.name == "append";
+        (is_append && trees.len() == 1 && op.has(mode::DISCARDED)).then_some(())?;
+        self.append(op, &whole, &receiver.tree, trees.first())?;
         self.position += 1;
         Some(())
     }
-}
-
-fn comparison(
-    code: &mut Emitter,
-    class: Class,
-    operator: CompareOp,
-    is_inverted: bool,
-    left: &Tree,
-    right: &Tree,
-) -> Option<()> {
-    let (left_last, right_last) = forms::comparison_limits(class);
-    let (left, right) = match class {
-        Class::Int => (code.int(left, left_last)?, code.int(right, right_last)?),
-        Class::Float => (code.float(left, left_last)?, code.float(right, right_last)?),
-        _ => code.wide_operands(left, right, None)?,
-    };
-    let operator = if is_inverted { branches::opposite(operator) } else { operator };
-    code.instruction(forms::comparison(class, operator as u8, left.mode, right.mode)?, &[&right.words, &left.words]);
-    Some(())
 }

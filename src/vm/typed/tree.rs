@@ -1,6 +1,7 @@
 //! Expressions that have no effect, with the type of each operator settled.
 
-use super::wide::operator::{LOW_BITS, WRAPPING_MULTIPLY, WRAPPING_SHIFT};
+use super::access::CLASSES;
+use super::numbers::{function, operator::*};
 use crate::object::Word;
 use crate::object::prelude::*;
 use alloc::rc::Rc;
@@ -14,139 +15,178 @@ pub enum Class {
     Wide,
 }
 
-/// A place, and the word that it must hold.
-pub type Expected = [u64; 2];
-
 pub type Tree = Rc<Node>;
 
 pub enum Node {
     Place(u64),
-    Constant(Value),
+    /// The address of a module's variable.
+    Global(u64),
+    /// It may also have a place. Unless it is a number, something that is being watched keeps it alive.
+    Constant(Value, Option<u64>),
     /// An object, and its shape's id with the offset above it.
     Attribute(Tree, u64),
     /// The kind of sequence, the sequence and the index.
     Item(u8, Tree, Tree),
     Cell(u64),
-    /// The address of a variable of the expected module.
-    OfModule(u64, Expected),
-    Length(Tree, Expected),
+    Length(Tree),
+    IsInstance(Tree, [u64; CLASSES]),
     /// An integer or a float, as a float.
     Number(Tree),
+    /// An integer or a bool, as an integer.
+    Count(Tree),
     Binary {
         class: Class,
         operator: u8,
         left: Tree,
         right: Tree,
-        callee: Option<Expected>,
+    },
+    /// Its operands are numbers of a class, or else strings.
+    Comparison {
+        class: Class,
+        operator: CompareOp,
+        left: Tree,
+        right: Tree,
     },
     Unary {
         takes: Class,
         gives: Class,
         function: u8,
         input: Tree,
-        callee: [Expected; 2],
         kernel: Option<u64>,
     },
-    /// An expression that is right only if the place holds what is expected.
-    Assuming(Expected, Tree),
+    /// An expression that is right only if the subject is the expected word, or has the shape with that id.
+    Assuming {
+        subject: Tree,
+        is_shape: bool,
+        expected: u64,
+        tree: Tree,
+    },
 }
-
-pub const ADD: u8 = BinaryOp::Add as u8;
-pub const SUBTRACT: u8 = BinaryOp::Subtract as u8;
-pub const MULTIPLY: u8 = BinaryOp::Multiply as u8;
-pub const AND: u8 = BinaryOp::And as u8;
 
 impl Node {
     pub fn class(&self) -> Class {
         match self {
-            Node::Length(..) => Class::Int,
+            Node::Length(_) | Node::Count(_) => Class::Int,
             Node::Number(_) => Class::Float,
             Node::Binary { class, .. } | Node::Unary { gives: class, .. } => *class,
-            Node::Assuming(_, tree) => tree.class(),
+            Node::Assuming { tree, .. } => tree.class(),
             _ => Class::Word,
         }
     }
 
-    pub fn is_place(&self) -> bool {
-        matches!(self, Node::Place(_) | Node::Constant(_))
-    }
-
-    pub fn integer(&self) -> Option<i128> {
-        if let Node::Constant(value) = self {
-            value.int_view().filter(|_| value.is_exactly(&INT))?.to_i128()
-        } else {
-            None
+    /// How many nodes it has, counting a shared one each time.
+    pub fn size(&self) -> usize {
+        1 + match self {
+            Node::Place(_) | Node::Global(_) | Node::Constant(..) | Node::Cell(_) => 0,
+            Node::Attribute(a, _) | Node::Length(a) | Node::IsInstance(a, _) | Node::Number(a) | Node::Count(a) => {
+                a.size()
+            }
+            Node::Unary { input, .. } => input.size(),
+            Node::Item(_, a, b) | Node::Assuming { subject: a, tree: b, .. } => a.size() + b.size(),
+            Node::Binary { left, right, .. } | Node::Comparison { left, right, .. } => left.size() + right.size(),
         }
     }
 
-    /// The two places that a binary node of this operator combines.
-    pub fn pair(&self, wanted: u8) -> Option<(&Tree, &Tree)> {
+    pub fn place(&self) -> Option<u64> {
+        match *self {
+            Node::Place(place) | Node::Constant(_, Some(place)) => Some(place),
+            _ => None,
+        }
+    }
+
+    pub fn value(&self) -> Option<&Value> {
+        if let Node::Constant(value, _) = self { Some(value) } else { None }
+    }
+
+    pub fn integer(&self) -> Option<i128> {
+        self.value().filter(|value| value.is_exactly(&INT))?.int_view()?.to_i128()
+    }
+
+    pub fn float(&self) -> Option<f64> {
+        self.value()?.as_immediate_float()
+    }
+
+    /// The operands of a binary node of this class and operator.
+    pub fn operands(&self, wanted: (Class, u8)) -> Option<(&Tree, &Tree)> {
         match self {
-            Node::Binary { operator, left, right, .. }
-                if *operator == wanted && left.is_place() && right.is_place() =>
-            {
-                Some((left, right))
-            }
+            Node::Binary { class, operator, left, right } if (*class, *operator) == wanted => Some((left, right)),
             _ => None,
         }
     }
 }
 
 pub fn constant(value: impl Into<Value>) -> Tree {
-    Rc::new(Node::Constant(value.into()))
+    Rc::new(Node::Constant(value.into(), None))
 }
 
-fn node(class: Class, operator: u8, left: Tree, right: Tree) -> Tree {
-    Rc::new(Node::Binary { class, operator, left, right, callee: None })
+/// A constant goes on the right where it can, since that has more forms.
+pub fn binary(class: Class, operator: u8, left: Tree, right: Tree) -> Tree {
+    let commutes = matches!(operator, ADD | MULTIPLY | AND | OR | XOR | WRAPPING_MULTIPLY)
+        || class == Class::Int && operator >= MIN;
+    let (left, right) = if commutes && left.value().is_some() { (right, left) } else { (left, right) };
+    Rc::new(Node::Binary { class, operator, left, right })
 }
 
 /// An operand of a float operator. If it may be an integer, it is converted.
 pub fn as_float(tree: Tree, may_be_int: bool) -> Tree {
-    match tree.integer().and_then(|n| Word::from_int(n.try_into().ok()?)) {
-        Some(word) => constant(word.int() as f64),
-        None if tree.class() != Class::Float && may_be_int => Rc::new(Node::Number(tree)),
+    match tree.integer().filter(|n| n.unsigned_abs() <= 1 << 53) {
+        Some(n) => constant(n as f64),
+        None if tree.class() != Class::Float && tree.float().is_none() && may_be_int => Rc::new(Node::Number(tree)),
         None => tree,
     }
 }
 
 /// The same integer expression, where only its low 64 bits matter.
 fn wrapping(tree: &Tree) -> Tree {
-    let Node::Binary { class: Class::Int | Class::Wide, operator, left, right, callee: None } = &**tree else {
-        return tree.clone();
-    };
-    match BinaryOp::ALL.get(usize::from(*operator)) {
-        Some(BinaryOp::Multiply) => node(Class::Wide, WRAPPING_MULTIPLY, wrapping(left), wrapping(right)),
-        Some(BinaryOp::LShift) => node(Class::Wide, WRAPPING_SHIFT, wrapping(left), right.clone()),
-        Some(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) => {
-            node(Class::Wide, *operator, wrapping(left), wrapping(right))
-        }
+    let Node::Binary { class: Class::Int | Class::Wide, operator, left, right } = &**tree else { return tree.clone() };
+    match *operator {
+        MULTIPLY => binary(Class::Wide, WRAPPING_MULTIPLY, wrapping(left), wrapping(right)),
+        SHIFT_LEFT => binary(Class::Wide, WRAPPING_SHIFT, wrapping(left), right.clone()),
+        ADD | SUBTRACT | AND | OR | XOR => binary(Class::Wide, *operator, wrapping(left), wrapping(right)),
         _ => tree.clone(),
     }
+}
+
+/// The result of an operator on two constants, if it is an immediate number.
+fn folded(operator: BinaryOp, left: &Node, right: &Node) -> Option<Tree> {
+    let is_immediate = |word: Word| word.is_int() || word.is_float();
+    let (a, b, vm) = (left.value()?, right.value()?, Vm::current());
+    let is_quick =
+        is_immediate(a.word()) && is_immediate(b.word()) && !matches!(operator, BinaryOp::Power | BinaryOp::LShift);
+    let result = is_quick.then(|| vm.preserving_exception(|| vm.binary(operator, a, b).ok()))??;
+    is_immediate(result.word()).then(|| constant(result))
 }
 
 /// An operator on integers, in its cheapest form. `is_mask` says whether a tree now has no more than 64 bits.
 pub fn on_integers(class: Class, operator: BinaryOp, left: Tree, right: Tree, is_mask: &dyn Fn(&Node) -> bool) -> Tree {
     let power_of_two = right.integer().filter(|&n| n > 0 && n & (n - 1) == 0);
     match (operator, power_of_two) {
+        _ if let Some(tree) = folded(operator, &left, &right) => tree,
         (BinaryOp::Remainder, Some(n)) => on_integers(class, BinaryOp::And, left, constant(n - 1), is_mask),
-        (BinaryOp::FloorDivide, Some(n)) => node(class, BinaryOp::RShift as u8, left, constant(n.ilog2())),
-        (BinaryOp::Power, Some(2)) if left.is_place() => node(class, MULTIPLY, left.clone(), left),
-        (BinaryOp::And, _) if class == Class::Wide && is_mask(&right) => node(class, LOW_BITS, wrapping(&left), right),
-        (BinaryOp::And, _) if class == Class::Wide && is_mask(&left) => node(class, LOW_BITS, wrapping(&right), left),
-        (BinaryOp::Subtract, _) if let Some(n) = right.integer().and_then(i128::checked_neg) => {
-            node(class, ADD, left, constant(n))
+        (BinaryOp::FloorDivide, Some(n)) => binary(class, SHIFT_RIGHT, left, constant(n.ilog2())),
+        (BinaryOp::Power, Some(2)) if left.size() <= 3 => binary(class, MULTIPLY, left.clone(), left),
+        (BinaryOp::And, _) if class == Class::Wide && is_mask(&right) => {
+            binary(class, LOW_BITS, wrapping(&left), right)
         }
-        _ => node(class, operator as u8, left, right),
+        (BinaryOp::And, _) if class == Class::Wide && is_mask(&left) => binary(class, LOW_BITS, wrapping(&right), left),
+        _ => binary(class, operator as u8, left, right),
     }
 }
 
 /// An operator on floats. Dividing by a power of two is multiplying by its inverse, bit for bit.
 pub fn on_floats(operator: BinaryOp, left: Tree, right: Tree) -> Tree {
-    let divisor = if let Node::Constant(value) = &*right { value.as_immediate_float() } else { None };
-    match divisor.filter(|x| {
-        operator == BinaryOp::TrueDivide && x.is_normal() && x.to_bits() << 12 == 0 && x.recip().is_normal()
-    }) {
-        Some(divisor) => node(Class::Float, MULTIPLY, left, constant(divisor.recip())),
-        None => node(Class::Float, operator as u8, left, right),
+    match (operator, right.float()) {
+        _ if let Some(tree) = folded(operator, &left, &right) => tree,
+        (BinaryOp::TrueDivide, Some(x)) if x.is_normal() && x.to_bits() << 12 == 0 && x.recip().is_normal() => {
+            binary(Class::Float, MULTIPLY, left, constant(x.recip()))
+        }
+        (BinaryOp::Power, Some(2.0)) => Rc::new(Node::Unary {
+            takes: Class::Float,
+            gives: Class::Float,
+            function: function::SQUARE,
+            input: left,
+            kernel: None,
+        }),
+        _ => binary(Class::Float, operator as u8, left, right),
     }
 }

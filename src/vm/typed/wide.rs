@@ -1,19 +1,13 @@
 //! Typed arithmetic on 128-bit integers, for hashes, random generators and modular products.
 //!
-//! The value fills both integer registers. A result that is not immediate reuses the object that it replaces.
+//! The value fills two integer registers. A result that is not immediate reuses the object that it replaces.
 
-use super::machine::{Machine, from, to};
+use super::machine::{Machine, via};
+use super::numbers::operator::*;
 use crate::types::int::IntData;
 use crate::vm::fast::branches::holds;
 use crate::vm::fast::prelude::*;
-
-/// Operators beyond those of `BinaryOp`. The first two give only the low 64 bits, and stand under a `LOW_BITS`.
-pub mod operator {
-    pub const WRAPPING_MULTIPLY: u8 = 13;
-    pub const WRAPPING_SHIFT: u8 = 14;
-    /// `&` with a mask that must have no more than 64 bits.
-    pub const LOW_BITS: u8 = 15;
-}
+use core::hint::cold_path;
 
 pub const SPARES: usize = 4;
 
@@ -22,15 +16,22 @@ static SET_ASIDE: Global<[Cell<i128>; SPARES]> = Global::new([const { Cell::new(
 
 #[inline(always)]
 fn widen(word: Word) -> Option<i128> {
-    if word.is_int() { Some(word.int().into()) } else { exact::<IntData>(word)?.view().to_i128() }
+    if word.is_int() {
+        return Some(word.int().into());
+    }
+    let int = exact::<IntData>(word)?;
+    int.as_single_limb().map(i128::from).or_else(|| {
+        cold_path();
+        int.view().to_i128()
+    })
 }
 
 #[inline(always)]
 fn multiply(a: i128, b: i128) -> Option<i128> {
-    match (i64::try_from(a), i64::try_from(b)) {
-        (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
-        _ => (u128::from(u64::try_from(a).ok()?) * u128::from(u64::try_from(b).ok()?)).try_into().ok(),
+    if (a | b) >> 64 == 0 {
+        return (u128::from(a as u64) * u128::from(b as u64)).try_into().ok();
     }
+    Some(i128::from(i64::try_from(a).ok()?) * i128::from(i64::try_from(b).ok()?))
 }
 
 #[inline(always)]
@@ -38,46 +39,55 @@ fn low_product(a: i128, b: i128) -> i128 {
     (a as u64).wrapping_mul(b as u64).into()
 }
 
-/// Python's `//` and `%`, for a positive divisor.
+/// Python's `//` and `%`, for a positive divisor of up to 64 bits.
 #[inline(always)]
 fn divide(a: i128, b: i128) -> Option<(i128, i128)> {
-    match (u64::try_from(a), u64::try_from(b)) {
-        (Ok(a), Ok(b @ 1..)) => Some(((a / b).into(), (a % b).into())),
-        _ => (b > 0).then(|| (a.div_euclid(b), a.rem_euclid(b))),
+    let divisor = core::num::NonZero::new(u64::try_from(b).ok()?)?;
+    // For a negative `a`, the quotient is the complement of that of its complement.
+    let sign = a >> 127;
+    let (mut high, low, mut upper_quotient) = (((a ^ sign) >> 64) as u64, (a ^ sign) as u64, 0);
+    if high >= divisor.get() {
+        cold_path();
+        (upper_quotient, high) = (high / divisor, high % divisor);
     }
+    let (quotient, remainder): (u64, u64);
+    // SAFETY: `high` is less than the divisor, so the quotient fits.
+    unsafe {
+        core::arch::asm!("div {}", in(reg) divisor.get(), inout("rax") low => quotient, inout("rdx") high => remainder, options(nomem, nostack));
+    }
+    let remainder = if sign == 0 { remainder } else { divisor.get() - 1 - remainder };
+    Some(((i128::from(upper_quotient) << 64 | i128::from(quotient)) ^ sign, remainder.into()))
 }
 
 #[inline(always)]
 fn result<const OP: u8>(a: i128, b: i128) -> Option<i128> {
-    let count = || u32::try_from(b).ok().filter(|&count| count < 128);
-    match BinaryOp::ALL.get(OP as usize) {
-        Some(BinaryOp::Add) => a.checked_add(b),
-        Some(BinaryOp::Subtract) => a.checked_sub(b),
-        Some(BinaryOp::Multiply) => multiply(a, b),
-        Some(BinaryOp::And) => Some(a & b),
-        Some(BinaryOp::Or) => Some(a | b),
-        Some(BinaryOp::Xor) => Some(a ^ b),
-        Some(BinaryOp::FloorDivide) => Some(divide(a, b)?.0),
-        Some(BinaryOp::Remainder) => Some(divide(a, b)?.1),
-        Some(BinaryOp::LShift) => {
-            Some(a << count()?).filter(|&shifted| count().is_some_and(|count| shifted >> count == a))
-        }
-        Some(BinaryOp::RShift) => Some(a >> count()?),
-        Some(_) => None,
-        None if OP == operator::WRAPPING_MULTIPLY => Some(low_product(a, b)),
-        None if OP == operator::WRAPPING_SHIFT => Some((a as u64).unbounded_shl(count()?).into()),
-        None => Some((a as u64 & u64::try_from(b).ok()?).into()),
+    let count = || ((b as u128) < 128).then_some(b as u32);
+    match OP {
+        ADD => a.checked_add(b),
+        SUBTRACT => a.checked_sub(b),
+        MULTIPLY => multiply(a, b),
+        AND => Some(a & b),
+        OR => Some(a | b),
+        XOR => Some(a ^ b),
+        FLOOR_DIVIDE => Some(divide(a, b)?.0),
+        REMAINDER => Some(divide(a, b)?.1),
+        SHIFT_LEFT => count().and_then(|count| Some(a << count).filter(|&shifted| shifted >> count == a)),
+        SHIFT_RIGHT => Some(a >> count()?),
+        WRAPPING_MULTIPLY => Some(low_product(a, b)),
+        WRAPPING_SHIFT => Some((a as u64).unbounded_shl(count()?).into()),
+        _ => Some((a as u64 & u64::try_from(b).ok()?).into()),
     }
 }
 
-impl Machine<'_> {
+impl Machine {
     /// `wraps` says that only the low 64 bits matter.
     #[inline(always)]
     fn wide<const FROM: u8>(&mut self, wraps: bool) -> Option<i128> {
         match FROM {
-            from::STACK => Some(i128::from(self.pop()) | i128::from(self.pop()) << 64),
-            from::SPECIAL => Some(SET_ASIDE[self.immediate() as usize % SPARES].get()),
-            from::COMBINED => {
+            via::STACK => Some(i128::from(self.pop()) | i128::from(self.pop()) << 64),
+            via::IMMEDIATE => Some(self.immediate().into()),
+            via::ASIDE => Some(SET_ASIDE[self.immediate() as usize % SPARES].get()),
+            via::PRODUCT => {
                 let (a, b) = (widen(self.placed())?, widen(self.placed())?);
                 if wraps { Some(low_product(a, b)) } else { multiply(a, b) }
             }
@@ -89,31 +99,44 @@ impl Machine<'_> {
     fn give_wide<const TO: u8>(mut self, n: i128) -> Outcome {
         let cpu = self.cpu;
         match TO {
-            to::STACK => {
+            via::STACK => {
                 self.push((n >> 64) as u64);
                 self.push(n as u64);
                 return self.proceed();
             }
-            to::INT => return self.give_int::<{ to::STACK }>(guard!(cpu, n.try_into().ok())),
+            via::AS_INT => return self.give_int::<{ via::STACK }>(guard!(cpu, n.try_into().ok())),
             _ => {}
         }
         let target = guard!(cpu, self.target::<TO>());
-        if let Some(word) = n.try_into().ok().and_then(Word::from_int) {
+        // Comparing once keeps the top bit of a random number out of any branch.
+        if (n.wrapping_add(1 << 51) as u128) < 1 << 52
+            && let Some(word) = Word::from_int(n as i64)
+        {
             return self.store_at(target, word);
         }
         // SAFETY: the address has just been checked, and nothing but it refers to a unique object there.
-        if exact::<IntData>(unsafe { target.read() })
-            .is_some_and(|old| old.header().is_unique() && unsafe { old.overwrite(n) })
-        {
+        let old = exact::<IntData>(unsafe { target.read() }).filter(|old| old.header().is_unique());
+        if n >> 64 == 0 && old.is_some_and(|old| unsafe { old.overwrite_single_limb(n as u64) }) {
             return cpu.goto(self.following());
         }
-        self.store_at(target, Value::from(n).into_word())
+        cpu.fp.ip.set(cpu.ip);
+        cpu.at(self.following()).jump_with(store_new, [Word(n as u64), Word((n >> 64) as u64), Word(target as u64)])
+    }
+}
+
+handler! {
+    /// It is passed a number's two halves and where to store it. The instruction pointer is the next one's.
+    fn store_new(cpu) {
+        let n = i128::from(cpu.passed(0).0) | i128::from(cpu.passed(1).0) << 64;
+        // SAFETY: making an integer runs no Python code, so the address is still good.
+        unsafe { (cpu.passed(2).0 as *mut Word).replace(Value::from(n).into_word()).release() };
+        cpu.dispatch()
     }
 }
 
 typed_handler! {
     pub fn wide_binary[const OP: u8, const LEFT: u8, const RIGHT: u8, const TO: u8](machine) {
-        let (b, a) = (sure!(machine.wide::<RIGHT>(false)), sure!(machine.wide::<LEFT>(OP == operator::LOW_BITS)));
+        let (b, a) = (sure!(machine.wide::<RIGHT>(false)), sure!(machine.wide::<LEFT>(OP == LOW_BITS)));
         machine.give_wide::<TO>(sure!(result::<OP>(a, b)))
     }
 
@@ -125,11 +148,16 @@ typed_handler! {
     /// The raw integer on the stack, or else the integer in the word there, becomes wide.
     pub fn to_wide[const IS_RAW: bool](machine) {
         let bits = machine.pop();
-        machine.give_wide::<{ to::STACK }>(if IS_RAW { (bits as i64).into() } else { sure!(widen(Word(bits))) })
+        machine.give_wide::<{ via::STACK }>(if IS_RAW { (bits as i64).into() } else { sure!(widen(Word(bits))) })
+    }
+
+    pub fn wide_constant(machine) {
+        let n = i128::from(machine.immediate()) | i128::from(machine.immediate()) << 64;
+        machine.give_wide::<{ via::STACK }>(n)
     }
 
     pub fn set_aside(machine) {
-        let n = sure!(machine.wide::<{ from::STACK }>(false));
+        let n = sure!(machine.wide::<{ via::STACK }>(false));
         SET_ASIDE[machine.immediate() as usize % SPARES].set(n);
         machine.proceed()
     }
@@ -137,5 +165,20 @@ typed_handler! {
     pub fn jump_if_wide[const OP: u8, const LEFT: u8, const RIGHT: u8](machine) {
         let (b, a) = (sure!(machine.wide::<RIGHT>(false)), sure!(machine.wide::<LEFT>(false)));
         machine.branch(holds::<OP, _>(a, b))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::divide;
+
+    #[test]
+    fn division_rounds_down() {
+        for a in [0, 1, -1, 7, -7, 1 << 64, -(1 << 64), i128::MAX, i128::MIN, 0x1234_5678_9ABC_DEF0_1357_9BDF] {
+            for b in [1, 2, 7, 1_000_000_007, i128::from(u64::MAX)] {
+                assert_eq!(divide(a, b), Some((a.div_euclid(b), a.rem_euclid(b))));
+            }
+        }
+        assert_eq!([divide(5, 0), divide(5, -1), divide(5, 1 << 64)], [None; 3]);
     }
 }

@@ -1,0 +1,176 @@
+//! Calls to built-in functions, methods and types. The most frequent have forms that do the work themselves.
+
+use super::prelude::*;
+use crate::object::TypeData;
+use crate::types::builtin::{Builtin, BuiltinData};
+use crate::types::descriptor::{MethodDescriptor, MethodDescriptorData};
+use crate::types::set::{Set, SetData};
+use crate::types::{dict::DictData, list::ListData, str::StrData, tuple::TupleData};
+use crate::vm::general::calls::{keyword_names, store_native};
+
+/// `has_gap` says that the operand after the callable is the empty slot that `LoadMethod` can leave.
+pub fn call(ip: Ip, callable: &Value, has_gap: bool) -> Option<Handler> {
+    let count = ip.count();
+    if let Some(builtin) = callable.exact::<Builtin>().filter(|builtin| !builtin.is_constructor) {
+        let intrinsic = intrinsic(ip, builtin.def).filter(|_| builtin.is_of_builtins() && !has_gap);
+        return Some(intrinsic.unwrap_or(select!(call_function[], (count) in [1 2 3 4 5 6])));
+    }
+    if let Some(method) = callable.exact::<MethodDescriptor>() {
+        (!has_gap && keyword_names(ip).map_or(0, Tuple::len) + 1 < count).then_some(())?;
+        let intrinsic = intrinsic(ip, method.def).filter(|_| method.base.owner.is(&LIST));
+        return Some(intrinsic.unwrap_or(select!(call_method[], (count) in [2 3 4 5 6])));
+    }
+    callable.exact::<Type>().filter(|class| class.spec.is_some() && !has_gap)?;
+    Some(if callable.is_object(&TYPE) && count == 2 && keyword_names(ip).is_none() {
+        type_of
+    } else {
+        select!(call_type[], (count) in [1 2 3 4])
+    })
+}
+
+/// The cache, which so few operands leave free, says which built-in the form expects.
+fn intrinsic(ip: Ip, def: &'static NativeDef) -> Option<Handler> {
+    let are_numbers =
+        ip.half(0).get() as u16 & !(super::arithmetic::met::LEFT_INT | super::arithmetic::met::LEFT_FLOAT) == 0;
+    let form: Handler = match (def.name, ip.count()) {
+        _ if keyword_names(ip).is_some() => return None,
+        ("len", 2) => length,
+        ("abs", 2) if are_numbers => magnitude,
+        ("min", 3) if are_numbers => extreme::<false>,
+        ("max", 3) if are_numbers => extreme::<true>,
+        ("isinstance", 3) => is_instance,
+        ("append", 3) => append,
+        _ => return None,
+    };
+    ip.half(1).set(u32::try_from(def as *const NativeDef as usize).ok()?);
+    Some(form)
+}
+
+#[inline(always)]
+fn is_expected(cpu: Cpu, def: &NativeDef) -> bool {
+    def as *const NativeDef as u64 == u64::from(cpu.ip.half(1).get())
+}
+
+/// Whether the callable is the expected built-in, and will outlive the call.
+#[inline(always)]
+fn calls_expected(cpu: Cpu) -> bool {
+    exact::<BuiltinData>(cpu.word(0))
+        .is_some_and(|builtin| is_expected(cpu, builtin.def) && !builtin.header().is_unique())
+}
+
+/// Ends a call for which `calls_expected` holds.
+#[inline(always)]
+fn finish_intrinsic(cpu: Cpu, result: Word, consumed: Word) -> Outcome {
+    dies(cpu.consumed_if_owned(0));
+    cpu.finish(result, consumed)
+}
+
+#[inline(always)]
+pub fn known_length(word: Word) -> Option<usize> {
+    (exact::<ListData>(word).map(List::len))
+        .or_else(|| exact::<StrData>(word).map(Str::len))
+        .or_else(|| exact::<TupleData>(word).map(Tuple::len))
+        .or_else(|| exact::<DictData>(word).map(Dict::len))
+        .or_else(|| exact::<SetData>(word).map(Set::len))
+        .or_else(|| exact::<crate::types::bytes::BytesData>(word).map(|bytes| bytes.as_bytes().len()))
+}
+
+/// `isinstance` for classes whose metaclass is `type`, unless the object's `__class__` might have a say.
+#[inline(always)]
+pub fn known_instance(object: Word, is_wanted: impl Fn(Word) -> bool) -> Option<bool> {
+    // SAFETY: as for `header`.
+    let object = unsafe { object.borrow() };
+    let class = object.class();
+    if class.has_ancestor(is_wanted) { Some(true) } else { class.is_known_candid().then_some(false) }
+}
+
+/// Calls with the `N` operands as a slice, then releases them.
+#[inline(always)]
+fn with_operands<const N: usize>(cx: Cx, call: impl FnOnce(&[Value]) -> PyResult) -> PyResult<Ip> {
+    let operands: [Borrowed; N] = core::array::from_fn(|index| cx.input(index));
+    let result = call(Borrowed::as_values(&operands))?;
+    (0..N).filter(|&index| cx.ip.owns(index)).for_each(|index| drop(cx.fp.take(cx.ip.operand(index).into())));
+    store_native(cx, result)
+}
+
+handler! {
+    fn call_function[const N: usize](cpu) {
+        guard!(cpu, exact::<BuiltinData>(cpu.word(0)).filter(|builtin| !builtin.is_constructor));
+        cpu.call(|cx| {
+            // SAFETY: the guard has checked it.
+            let builtin = unsafe { cx.input(0).word().header().cast::<BuiltinData>() };
+            with_operands::<N>(cx, |operands| builtin.def.call(&builtin.receiver, cx.vm, general::calls::split(cx.ip, operands).1))
+        })
+    }
+
+    fn call_method[const N: usize](cpu) {
+        let (method, receiver) = guard!(cpu, exact::<MethodDescriptorData>(cpu.word(0)).zip(header(cpu.word(1))));
+        if !receiver.shape().class().is(&method.base.owner) {
+            return cpu.run(general::calls::call);
+        }
+        cpu.call(|cx| {
+            // SAFETY: the guard has checked it.
+            let (def, names) = (unsafe { cx.input(0).word().header().cast::<MethodDescriptorData>() }.def, keyword_names(cx.ip));
+            with_operands::<N>(cx, |operands| def.call(&operands[1], cx.vm, Args { values: &operands[2..], names }))
+        })
+    }
+
+    fn call_type[const N: usize](cpu) {
+        guard!(cpu, exact::<TypeData>(cpu.word(0)).filter(|class| class.spec.is_some()));
+        cpu.call(|cx| {
+            let class = cx.expect::<TypeData>(0)?;
+            with_operands::<N>(cx, |operands| class.instantiate(cx.vm, general::calls::split(cx.ip, operands).1))
+        })
+    }
+
+    fn type_of(cpu) {
+        guard!(cpu, if cpu.word(0) == TYPE.as_value().word() && cpu.word(1) != Word::EMPTY);
+        // SAFETY: the slot keeps it alive.
+        let class = unsafe { cpu.word(1).borrow() }.class().to_value().into_word();
+        finish_intrinsic(cpu, class, cpu.consumed_if_owned(1))
+    }
+
+    fn length(cpu) {
+        guard!(cpu, if calls_expected(cpu) && cpu.word(1) != Word::EMPTY);
+        let Some(length) = known_length(cpu.word(1)).and_then(|length| Word::from_int(length as i64)) else {
+            return cpu.run(|cx| cx.finish(cx.vm.len(&cx.input(1))?));
+        };
+        finish_intrinsic(cpu, length, cpu.consumed_if_owned(1))
+    }
+
+    fn magnitude(cpu) {
+        let number = cpu.word(1);
+        let result = if number.is_int() { Word::from_int(number.int().abs()) } else { Word::from_float(number.float().abs()) };
+        finish_intrinsic(cpu, guard!(cpu, result.filter(|_| calls_expected(cpu))), Word::EMPTY)
+    }
+
+    fn extreme[const GREATEST: bool](cpu) {
+        let (first, second) = (cpu.word(1), cpu.word(2));
+        let (a, b) = (super::arithmetic::number(first), super::arithmetic::number(second));
+        guard!(cpu, a.partial_cmp(&b).filter(|_| calls_expected(cpu)));
+        finish_intrinsic(cpu, if (GREATEST && b > a) || (!GREATEST && b < a) { second } else { first }, Word::EMPTY)
+    }
+
+    fn is_instance(cpu) {
+        guard!(cpu, if calls_expected(cpu) && cpu.word(1) != Word::EMPTY);
+        let wanted = cpu.word(2);
+        let Some(answer) = exact::<TypeData>(wanted).and_then(|_| known_instance(cpu.word(1), |class| class == wanted)) else {
+            return cpu.run(|cx| cx.finish(cx.vm.is_instance(&cx.input(1), &cx.input(2))?));
+        };
+        dies(cpu.consumed_if_owned(0));
+        let consumed = [cpu.consumed_if_owned(1), cpu.consumed_if_owned(2)];
+        cpu.release_all_and_goto(consumed, cpu.fp.replace(cpu.ip.dst, Word::from_bool(answer)), cpu.ip.next())
+    }
+
+    fn append(cpu) {
+        guard!(cpu, exact::<MethodDescriptorData>(cpu.word(0)).filter(|method| is_expected(cpu, method.def)));
+        let list = guard!(cpu, exact::<ListData>(cpu.word(1)));
+        if !list.has_room() || !cpu.ip.has(mode::DISCARDED) {
+            return cpu.jump(call_method::<3>);
+        }
+        core::mem::forget(list.push_within_capacity(owned(cpu.take(2))));
+        // Its type holds the method.
+        dies(cpu.consumed_if_owned(0));
+        cpu.release_and_goto(cpu.consumed_if_owned(1), cpu.ip.next().next())
+    }
+}
