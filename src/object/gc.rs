@@ -215,7 +215,16 @@ fn finalize(vm: &Vm, garbage: Vec<Value>) -> Vec<Value> {
         return garbage;
     }
     weak::garbage_found(vm, &garbage);
-    headers().for_each(heap::finalize);
+    // Streams come last, from the outer layer in, so that what is written or buffered still reaches its file.
+    let mut streams = Vec::new();
+    for header in headers().filter(|header| header.shape().class().finalize_slot().is_some()) {
+        match crate::modules::io::layer(header.shape().class()) {
+            Some(layer) => streams.push((layer, header)),
+            None => heap::finalize(header),
+        }
+    }
+    streams.sort_by_key(|&(layer, _)| layer);
+    streams.into_iter().for_each(|(_, header)| heap::finalize(header));
     let garbage = unreachable(&headers().map(|header| header as *const Header).collect::<Vec<_>>(), 1);
     // A finalizer may have made new weak references, through which cleared objects could be seen.
     weak::forget(&garbage);

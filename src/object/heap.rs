@@ -217,6 +217,9 @@ pub(super) unsafe fn destroy_any(header: *mut Header) {
     unsafe {
         let object = &*header;
         if object.shape().class().finalize_slot().is_some() && !object.has(Flags::FINALIZED) {
+            if FINALIZERS_RUNNING.get() >= MAX_NESTING {
+                return AWAITING_FINALIZER.borrow_mut().push(object.to_value());
+            }
             object.retain();
             finalize(object);
             if !object.decrement() {
@@ -247,6 +250,7 @@ pub(super) fn finalize(object: &Header) {
     if !object.has(Flags::FINALIZED) {
         object.insert(Flags::FINALIZED);
         let vm = Vm::current();
+        FINALIZERS_RUNNING.update(|count| count + 1);
         outside_destruction(|| {
             vm.preserving_exception(|| {
                 if finalizer(&object.as_value(), vm).is_err() {
@@ -254,6 +258,24 @@ pub(super) fn finalize(object: &Header) {
                 }
             })
         });
+        FINALIZERS_RUNNING.update(|count| count - 1);
+        if !AWAITING_FINALIZER.borrow().is_empty() {
+            release_awaiting();
+        }
+    }
+}
+
+static FINALIZERS_RUNNING: Global<Cell<u32>> = Global::new(Cell::new(0));
+/// Objects that died under too many finalizers, as in a chain of generators. They stay alive until their turn.
+static AWAITING_FINALIZER: Global<RefCell<Vec<Value>>> = Global::new(RefCell::new(Vec::new()));
+
+#[cold]
+fn release_awaiting() {
+    static DRAINING: Global<Cell<bool>> = Global::new(Cell::new(false));
+    if FINALIZERS_RUNNING.get() < MAX_NESTING && !DRAINING.replace(true) {
+        let next = || AWAITING_FINALIZER.borrow_mut().pop_if(|_| FINALIZERS_RUNNING.get() < MAX_NESTING);
+        outside_destruction(|| core::iter::from_fn(next).for_each(drop));
+        DRAINING.set(false);
     }
 }
 

@@ -226,3 +226,8 @@ functions! { FUNCTIONS:
         if has_flag(vm, name!("utf8_mode"))? { "utf-8" } else { "locale" }.into_py(vm)
     }
 }
+
+/// How near a kind of stream is to the device, if the class is one.
+pub fn layer(class: &Type) -> Option<usize> {
+    [&base::TEXT_BASE, &base::BUFFERED_BASE, &base::RAW_BASE].iter().position(|layer| class.is_subtype(layer))
+}

@@ -18,7 +18,15 @@ impl Trace for ListData {
     }
 
     fn unlink(&self) {
-        drop(self.edit(core::mem::take));
+        drop(ListData::new(self.edit(core::mem::take)));
+    }
+}
+
+/// The last item goes first, as in CPython.
+impl Drop for ListData {
+    #[inline]
+    fn drop(&mut self) {
+        while self.items.get_mut().pop().is_some() {}
     }
 }
 

@@ -32,8 +32,10 @@ impl Trace for TupleData {
 impl Drop for TupleData {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the items follow the payload, and are not used again.
-        unsafe { self.raw_items().drop_in_place() }
+        for index in (0..self.len.get()).rev() {
+            // SAFETY: the items follow the payload, and are not used again.
+            unsafe { self.raw_items().cast::<Value>().add(index).drop_in_place() }
+        }
     }
 }
 
