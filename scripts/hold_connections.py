@@ -40,7 +40,6 @@ def run_clients(port: int, count: int, seconds: float) -> None:
 
 def usage() -> tuple[int, int]:
     """Return the open descriptors, and the KiB of heap in use."""
-    gc.collect()
     status = Path("/proc/self/status").read_text().split()
     return len(os.listdir("/proc/self/fd")), int(status[status.index("RssAnon:") + 1])
 
@@ -66,7 +65,8 @@ async def run_server(count: int, seconds: float) -> int:
         status = await clients.wait()
         while held:
             await asyncio.sleep(0.1)
-        await asyncio.sleep(0.1)
+        gc.collect()
+        await asyncio.sleep(1.5)
         after = usage()
     print(f"held {most} connections, served {served}")
     print(f"descriptors: {before[0]} before, {after[0]} after; heap: {before[1]} KiB before, {after[1]} KiB after")

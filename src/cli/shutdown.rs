@@ -117,4 +117,10 @@ fn release_modules(vm: &Vm) {
         }
     }
     collect();
+    // Finalizers could use `sys` until now. Its streams stay, to be flushed.
+    let is_stream = |name: &Str| name.as_bytes().starts_with(b"std") || name.as_bytes().starts_with(b"__std");
+    for (name, _) in sys.dict().entries().filter(|(name, _)| !name.downcast::<Str>().is_some_and(is_stream)) {
+        _ = sys.dict().set(vm, &name, Value::NONE);
+    }
+    collect();
 }

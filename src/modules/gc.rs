@@ -79,7 +79,9 @@ functions! { FUNCTIONS:
     fn collect(vm: &Vm, generation: Option<i32>) -> PyResult<usize> {
         let generation = usize::try_from(generation.unwrap_or(2)).ok().filter(|&generation| generation < GENERATIONS);
         crate::vm::Program::trim_pools();
-        Ok(collect_generation(vm, generation.ok_or_else(|| error!(vm, ValueError, "invalid generation"))?))
+        let collected = collect_generation(vm, generation.ok_or_else(|| error!(vm, ValueError, "invalid generation"))?);
+        crate::rt::alloc::trim();
+        Ok(collected)
     }
 
     /// Turn automatic collection on.

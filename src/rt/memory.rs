@@ -47,3 +47,12 @@ pub fn use_huge_pages(start: *mut u8, size: usize) {
     // SAFETY: this advice changes no contents.
     _ = unsafe { syscall!(madvise, start, size, MADV_HUGEPAGE) };
 }
+
+/// Lets the kernel take back the pages of a range, which stays mapped.
+///
+/// # Safety
+/// Nothing needs its contents.
+pub unsafe fn discard(start: *mut u8, size: usize) {
+    // SAFETY: the caller's promise.
+    _ = unsafe { syscall!(madvise, start, size, linux_raw_sys::general::MADV_DONTNEED) };
+}

@@ -6,6 +6,7 @@
 use super::watches::Watches;
 use crate::modules::blocking::{Duration, milliseconds_until};
 use crate::object::prelude::*;
+use crate::rt::clock::SECOND;
 use crate::rt::ring::Ring;
 use crate::rt::sys::{self, Address, Errno, Fd, Record};
 use crate::rt::thread;
@@ -26,6 +27,8 @@ const LARGEST_READ: usize = 240 << 10;
 /// The kernel finishes about this many requests in one call. After a full batch there may be more.
 const BATCH: u32 = 16;
 const MOST_BATCHES: usize = 16;
+/// A wait of this long means that the loop has nothing to do.
+const QUIET: i64 = SECOND / 20;
 
 #[derive(Clone, Default)]
 enum Backend {
@@ -155,7 +158,10 @@ methods! { impl Port as METHODS:
     /// Wait at most some seconds, and return the ready descriptors with their events. An error counts as every event.
     #[signature = "($self, timeout, /)"]
     fn wait(&self, vm: &Vm, timeout: &Value) -> PyResult<Vec<Value>> {
-        let timeout = timeout.non_none().map(|timeout| Duration::of(vm, timeout, crate::rt::clock::SECOND)).transpose()?;
+        let timeout = timeout.non_none().map(|timeout| Duration::of(vm, timeout, SECOND)).transpose()?;
+        // A server that has gone quiet gives its memory back, and wakes to do so if need be.
+        let is_quiet = timeout.is_none_or(|timeout| timeout.0 >= QUIET);
+        let timeout = [timeout.map(|timeout| timeout.0), is_quiet.then(crate::rt::alloc::trim).flatten()].into_iter().flatten().min().map(Duration);
         let backend = self.backend.borrow().clone();
         let ready = match backend {
             Backend::Ring(ring) => {

@@ -76,6 +76,14 @@ impl Spares {
     }
 }
 
+pub fn idle_bytes() -> usize {
+    spares().chunk_count * CHUNK + spares().blocks().iter().map(|(_, size)| size).sum::<usize>()
+}
+
+pub fn unmap_spares() {
+    spares().unmap_all();
+}
+
 /// Asks the kernel for memory, and again with the caches emptied if it refuses.
 fn insist(request: impl Fn() -> *mut u8) -> *mut u8 {
     let block = request();

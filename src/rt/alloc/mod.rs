@@ -11,9 +11,11 @@ mod mapping;
 mod pages;
 mod valgrind;
 
+use super::clock;
 use super::poll::{self, Request};
 use core::alloc::{GlobalAlloc, Layout};
 use core::ptr::{self, null_mut};
+use core::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 pub use mapping::refill_reserve;
 pub use valgrind::plant_fault;
@@ -121,6 +123,23 @@ pub unsafe fn reallocate(block: *mut u8, old_size: usize, new_size: usize) -> *m
         }
     }
     moved
+}
+
+/// Gives idle memory back to the kernel, if there is much. Touching it again is slow, so this acts at most once a
+/// second, and otherwise returns the nanoseconds until it would.
+pub fn trim() -> Option<i64> {
+    static NEXT: AtomicI64 = AtomicI64::new(0);
+    if pages::idle_bytes() + mapping::idle_bytes() < 2 * mapping::CHUNK {
+        return None;
+    }
+    let now = clock::monotonic();
+    if let delay @ 1.. = NEXT.load(Relaxed) - now {
+        return Some(delay);
+    }
+    NEXT.store(now + clock::SECOND, Relaxed);
+    mapping::unmap_spares();
+    pages::discard_empty();
+    None
 }
 
 /// Runs an allocation whose caller cannot fail. If memory has run out it draws on the reserve, and `MemoryError`

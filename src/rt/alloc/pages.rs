@@ -48,6 +48,10 @@ static mut EXHAUSTED: Page = Page {
 static mut CURRENT: [*mut Page; CLASSES] = [&raw mut EXHAUSTED; CLASSES];
 static mut PARTIAL: [List; CLASSES] = [null_mut(); CLASSES];
 static mut EMPTY: List = null_mut();
+/// Empty pages whose memory has gone back to the kernel.
+static mut DISCARDED: List = null_mut();
+/// At least the number of pages in `EMPTY`.
+static mut EMPTY_COUNT: usize = 0;
 /// The chunk that still has untouched pages, if any.
 static mut NEWEST: *mut Page = null_mut();
 
@@ -171,8 +175,9 @@ unsafe fn next_page(class: usize) -> *mut Page {
 unsafe fn empty_page() -> *mut Page {
     // SAFETY: the list holds only live pages, and `NEWEST` is null or has an untouched page.
     unsafe {
-        let page = EMPTY.cast::<Page>();
+        let page = if EMPTY.is_null() { DISCARDED } else { EMPTY }.cast::<Page>();
         if !page.is_null() {
+            EMPTY_COUNT = EMPTY_COUNT.saturating_sub(1);
             list::remove(page);
             return page;
         }
@@ -205,12 +210,34 @@ unsafe fn relist(page: *mut Page) {
         }
         list::remove(page);
         list::push(&raw mut EMPTY, page);
+        EMPTY_COUNT += 1;
         let chunk = chunk_of(page);
         (*chunk).pages_in_use -= 1;
         if (*chunk).pages_in_use == 0 && chunk != NEWEST {
             (0..PAGES_PER_CHUNK).for_each(|index| list::remove(chunk.add(index)));
             mapping::give_back_chunk(chunk.cast());
         }
+    }
+}
+
+pub fn idle_bytes() -> usize {
+    // SAFETY: the interpreter lock is held.
+    unsafe { EMPTY_COUNT * PAGE }
+}
+
+pub fn discard_empty() {
+    // SAFETY: nothing uses the bytes of an empty page, apart from the headers at the start of a chunk.
+    unsafe {
+        while !EMPTY.is_null() {
+            let page = EMPTY.cast::<Page>();
+            list::remove(page);
+            list::push(&raw mut DISCARDED, page);
+            let index = page.offset_from_unsigned(chunk_of(page));
+            if index > 0 {
+                crate::rt::memory::discard(chunk_of(page).byte_add(index * PAGE).cast(), PAGE);
+            }
+        }
+        EMPTY_COUNT = 0;
     }
 }
 

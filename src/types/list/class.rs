@@ -206,7 +206,7 @@ methods! { impl List as METHODS:
     /// Take out all the items.
     #[signature = "($self, /)"]
     fn py_clear(&self, _vm: &Vm) {
-        self.replace(Vec::new());
+        super::storage::ListData::unlink(self);
     }
 
     /// Return a new list of the same items.

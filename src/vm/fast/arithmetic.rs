@@ -148,14 +148,19 @@ fn add_strings(cx: Cx) -> PyResult<Ip> {
         return Err(cx.malformed());
     };
     let slot = cx.ip.operand(0);
-    if !left.header().is_unique() || left.is(right) || !cx.ip.owns(0) && slot != cx.ip.dst {
+    // In `s += a if c else b` the variable was copied before the branch, so it holds a second reference.
+    let is_copy = cx.ip.owns(0) && slot != cx.ip.dst && cx.fp.get(cx.ip.dst) == left.as_value().word();
+    if left.header().count() != 1 + u64::from(is_copy) || left.is(right) || !cx.ip.owns(0) && slot != cx.ip.dst {
         return cx.finish(left.concat(cx.vm, right)?);
+    }
+    if is_copy {
+        cx.fp.take(cx.ip.dst.into());
     }
     let mut text = cx.fp.take(slot.into()).into_ref::<Str>().map_err(|_| cx.malformed())?;
     match Str::append(cx.vm, &mut text, right) {
         Ok(()) => cx.finish(text),
         Err(raised) => {
-            cx.fp.store(slot.into(), text.into());
+            cx.fp.store(if is_copy { cx.ip.dst } else { slot }.into(), text.into());
             Err(raised)
         }
     }
