@@ -22,6 +22,7 @@ pub mod string;
 pub mod structs;
 pub mod unicodedata;
 mod weakref;
+mod xml;
 /// Pairs constants of a Rust module with their names, for `Module::add_constants`.
 macro_rules! constants {
     ($module:ident: $($name:ident)*) => { &[$((stringify!($name), $module::$name as i64)),*] };
@@ -77,6 +78,8 @@ pub static NATIVE_MODULES: &[&ModuleDef] = &[
     &datetime::DEF,
     &datetime::named_zone::DEF,
     &decimal::DEF,
+    &xml::DEF,
+    &xml::tree::DEF,
     &math::normal::DEF,
     &pickle::DEF,
     &csv::DEF,

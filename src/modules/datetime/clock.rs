@@ -167,9 +167,10 @@ pub fn strftime(vm: &Vm, pattern: &Str, day: Day, clock: Clock, zone: &Value, mo
                 .into_iter()
                 .for_each(|offset| write_offset(&mut out, offset, &":"[..size - 2])),
             b"%Z" => {
-                for code in zone::name(vm, zone, moment)?.downcast::<Str>().into_iter().flat_map(Str::code_points) {
-                    out.push_repeated(code, 1 + usize::from(code == b'%'.into()));
-                }
+                let name = zone::name(vm, zone, moment)?.non_none().cloned().unwrap_or_else(|| Str::empty().into());
+                let escaped = vm.call_method(&name, name!("replace"), &[name!("%").into(), name!("%%").into()])?;
+                let refuse = || error!(vm, TypeError, "tzname.replace() did not return a string");
+                out.push_str(escaped.downcast::<Str>().ok_or_else(refuse)?);
             }
             other => out.push_ascii(other),
         }

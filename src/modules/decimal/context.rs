@@ -27,6 +27,8 @@ payload! {
         limits: Plain<Cell<Limits>>,
         flags: Plain<Rc<Cell<Conditions>>>,
         traps: Plain<Rc<Cell<Conditions>>>,
+        /// The mappings that show those two.
+        views: [Field<Option<Ref<SignalDict>>>; 2],
     }
 }
 
@@ -81,7 +83,11 @@ fn variable(vm: &Vm) -> PyResult<&'static Variable> {
 impl Context {
     fn with(vm: &Vm, class: &Type, limits: Limits, flags: Conditions, traps: Conditions) -> PyResult<Ref<Context>> {
         let [flags, traps] = [flags, traps].map(|set| Plain(Rc::new(Cell::new(set))));
-        Context::alloc_as(vm, class, ContextData { limits: Plain(Cell::new(limits)), flags, traps })
+        Context::alloc_as(
+            vm,
+            class,
+            ContextData { limits: Plain(Cell::new(limits)), flags, traps, views: [Field::none(), Field::none()] },
+        )
     }
 
     /// One of `TEMPLATES`.
@@ -136,6 +142,11 @@ impl Context {
         let result = operation(&rules);
         self.report(vm, rules.met.get())?;
         result.into_py(vm)
+    }
+
+    fn view(&self, vm: &Vm, index: usize, set: &Rc<Cell<Conditions>>) -> PyResult<Ref<SignalDict>> {
+        let kept = &self.views[index];
+        kept.get().map_or_else(|| SignalDict::view(vm, set).inspect(|view| kept.set(Some(view.clone()))), Ok)
     }
 
     /// Changes one of `SETTINGS`.
@@ -330,12 +341,12 @@ methods! { impl Context as METHODS:
 
     #[getter]
     fn py_flags(&self, vm: &Vm) -> PyResult<Ref<SignalDict>> {
-        SignalDict::view(vm, &self.flags)
+        self.view(vm, 0, &self.flags)
     }
 
     #[getter]
     fn py_traps(&self, vm: &Vm) -> PyResult<Ref<SignalDict>> {
-        SignalDict::view(vm, &self.traps)
+        self.view(vm, 1, &self.traps)
     }
 }
 
