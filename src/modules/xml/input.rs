@@ -42,8 +42,11 @@ pub struct Input {
 fn declared_encoding(head: &[u8]) -> Option<(&str, usize)> {
     let declaration = head.split(|&byte| byte == b'>').next().filter(|_| head.starts_with(b"<?xml"))?;
     let rest = &declaration[memchr::memmem::find(declaration, b"encoding")? + 8..];
-    let (quote, rest) = rest.trim_ascii_start().strip_prefix(b"=")?.trim_ascii_start().split_first()?;
-    let name = str::from_utf8(rest.split(|byte| byte == quote).next()?).ok();
+    let [quote @ (b'"' | b'\''), rest @ ..] = rest.trim_ascii_start().strip_prefix(b"=")?.trim_ascii_start() else {
+        return None;
+    };
+    let length = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte)).count();
+    let name = str::from_utf8(&rest[..length]).ok().filter(|_| rest.get(length) == Some(quote));
     name.filter(|name| name.starts_with(|first: char| first.is_ascii_alphabetic()))
         .map(|name| (name, declaration.len() - rest.len()))
 }

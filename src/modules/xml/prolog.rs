@@ -18,18 +18,26 @@ struct Words<'a> {
     scanner: Scanner<'a>,
     /// Empty at the end.
     next: &'a str,
+    /// It follows the word before without the space that it needs.
+    is_crowded: bool,
 }
 
 impl<'a> Words<'a> {
     fn new(text: &'a str) -> Words<'a> {
-        let mut words = Words { scanner: Scanner::new(text, true), next: "" };
+        let mut words = Words { scanner: Scanner::new(text, true), next: "", is_crowded: false };
         words.advance();
         words
     }
 
     fn advance(&mut self) -> &'a str {
+        let end = self.scanner.at;
         let following = core::iter::from_fn(|| self.scanner.word()).find(|word| !word.bytes().all(is_space));
-        core::mem::replace(&mut self.next, following.unwrap_or(""))
+        let taken = core::mem::replace(&mut self.next, following.unwrap_or(""));
+        let is_open = |letter: char| letter.is_alphanumeric() || "\"'".contains(letter);
+        self.is_crowded = self.scanner.at == end + self.next.len()
+            && taken.ends_with(is_open)
+            && self.next.starts_with(|letter| is_open(letter) || "(#".contains(letter));
+        taken
     }
 
     fn error(&self, code: Code) -> Stop {
@@ -37,11 +45,16 @@ impl<'a> Words<'a> {
     }
 
     fn require(&mut self, condition: bool) -> Parsed<&'a str> {
-        if condition && !self.next.is_empty() { Ok(self.advance()) } else { Err(self.error(Code::SYNTAX)) }
+        match self.next {
+            _ if self.is_crowded => Err(self.error(Code::INVALID_TOKEN)),
+            "!" | "&" | "/" | ";" | "=" => Err(self.error(Code::INVALID_TOKEN)),
+            word if word.is_empty() || !condition => Err(self.error(Code::SYNTAX)),
+            _ => Ok(self.advance()),
+        }
     }
 
     fn take(&mut self, choices: &[&str]) -> Option<&'a str> {
-        choices.contains(&self.next).then(|| self.advance())
+        (choices.contains(&self.next) && !self.is_crowded).then(|| self.advance())
     }
 
     fn expect(&mut self, choices: &[&str]) -> Parsed<&'a str> {

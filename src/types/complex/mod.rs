@@ -223,13 +223,13 @@ methods! { impl Complex as METHODS:
         (self.real, self.imag)
     }
 
-    /// The real part.
+    /// the real part of a complex number
     #[getter]
     fn real(&self, _vm: &Vm) -> f64 {
         self.real
     }
 
-    /// The imaginary part.
+    /// the imaginary part of a complex number
     #[getter]
     fn imag(&self, _vm: &Vm) -> f64 {
         self.imag

@@ -321,16 +321,25 @@ impl Dict {
     fn find_by_equality(&self, vm: &Vm, key: &Value, hash: i64) -> PyResult<Option<usize>> {
         let state = || (self.entries.get(), self.len.get(), self.room.get(), self.capacity.get());
         loop {
-            let before = state();
+            let (before, matched) = (state(), Cell::new(None));
             let outcome = self.search(hash, |known| {
                 // SAFETY: the dict keeps its keys alive, and now so does this reference.
-                let equal = vm.equals(&unsafe { known.retain().into_value() }, key).map_err(Some)?;
-                if state() == before { Ok(equal) } else { Err(None) }
+                let known = unsafe { known.retain().into_value() };
+                let equal = vm.equals(&known, key).map_err(Some)?;
+                if state() == before {
+                    return Ok(equal);
+                }
+                matched.set(equal.then_some(known));
+                Err(None)
             });
             match outcome {
                 Ok(found) => return Ok(found.filter(|&number| self.entry_at(number).is_some())),
                 Err(Some(raised)) => return Err(raised),
-                Err(None) => {}
+                // The comparison changed the dict. If the key that it matched is still there, that stands.
+                Err(None) => match matched.take().and_then(|known| self.find_identical(&known, hash)) {
+                    None => {}
+                    found => return Ok(found),
+                },
             }
         }
     }
