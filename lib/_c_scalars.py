@@ -40,7 +40,10 @@ def _to_extended(number: float) -> bytes:
     bits = int.from_bytes(pack("<d", number), "little")
     exponent, fraction = bits >> 52 & 0x7FF, (bits & (1 << 52) - 1) << 11
     if exponent:
-        exponent, fraction = _EXTENDED_SPECIAL if exponent == 0x7FF else exponent + _EXTENDED_BIAS - 1023, fraction | 1 << 63
+        exponent, fraction = (
+            _EXTENDED_SPECIAL if exponent == 0x7FF else exponent + _EXTENDED_BIAS - 1023,
+            fraction | 1 << 63,
+        )
     elif fraction:
         shift = 64 - fraction.bit_length()
         exponent, fraction = _EXTENDED_BIAS - 1022 - shift, fraction << shift

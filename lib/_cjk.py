@@ -1,4 +1,4 @@
-"""The Chinese, Japanese and Korean encodings: those that a table describes, and those that shift between such tables."""
+"""The Chinese, Japanese and Korean encodings: those that a table describes, and those that shift between tables."""
 
 import marshal
 import zlib
@@ -39,7 +39,9 @@ def _load(name: str) -> tuple[Table, list[tuple[int, int]]]:
     """A packed table has rows by their leading bytes, sequences of two characters, the encodings that are not
     simply the first sequence to decode to a character, and gb18030's runs of four-byte sequences."""
     rows, pairs, irregular, runs = marshal.loads(zlib.decompress(_PACKED[name]))
-    decoded = {lead + bytes([last]): text for lead, row in rows.items() for last, text in enumerate(row) if text != _GAP}
+    decoded = {
+        lead + bytes([last]): text for lead, row in rows.items() for last, text in enumerate(row) if text != _GAP
+    }
     decoded |= pairs
     encoded = {text: data for data, text in sorted(decoded.items(), reverse=True)} | irregular
     return Table(decoded, {text: data for text, data in encoded.items() if data}), runs
@@ -99,7 +101,9 @@ class Tabulated(Scheme):
         while at < len(data):
             size = 1
             if not (text := find(data[at : at + 1])):
-                if self.name.startswith("shift_jis") and not (0x80 < data[at] < 0xA0 or 0xE0 <= data[at] <= self.last_lead()):
+                if self.name.startswith("shift_jis") and not (
+                    0x80 < data[at] < 0xA0 or 0xE0 <= data[at] <= self.last_lead()
+                ):
                     raise Fault(at)
                 size = self.size(data[at : at + 2])
                 if at + size > len(data):
@@ -127,7 +131,9 @@ class GB18030(Tabulated):
         code = ord(character)
         if 0xD800 <= code < 0xE000:
             return None
-        index, first = (self._ASTRAL, 0x10000) if code > 0xFFFF else self.runs[bisect(self.runs, code, key=itemgetter(1)) - 1]
+        index, first = (
+            (self._ASTRAL, 0x10000) if code > 0xFFFF else self.runs[bisect(self.runs, code, key=itemgetter(1)) - 1]
+        )
         index += code - first
         return bytes([0x81 + index // 12600, 0x30 + index // 1260 % 10, 0x81 + index // 10 % 126, 0x30 + index % 10])
 
@@ -215,7 +221,7 @@ def _character_set(designation: bytes) -> Table:
 
 
 class ISO2022(Scheme):
-    """Escape sequences put character sets in three slots. Korean text shifts to the second; the others use the first."""
+    """Escape sequences put character sets in three slots. Korean text shifts to the second; others use the first."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

@@ -119,7 +119,7 @@ class _DataType(type):
 
     def from_buffer_copy(cls, source: "Any", offset: int = 0, /) -> "Any":
         """Return an instance with a copy of a buffer's bytes."""
-        self = _CData.__new__(cls)  # type: ignore[type-var]
+        self = _CData.__new__(cls)  # type: ignore[arg-type]
         self._b_view_[:] = _source_bytes(cls, source, offset)[offset : offset + sizeof(self)]
         return self
 
@@ -230,10 +230,14 @@ class PyCSimpleType(_DataType):
         if len(code) != 1:
             raise ValueError("class must define a '_type_' attribute which must be a string of length 1")
         if not (size := scalars.SIZES.get(code)):
-            raise AttributeError(f"class must define a '_type_' attribute which must be one of {''.join(scalars.SIZES)!r}.")
+            raise AttributeError(
+                f"class must define a '_type_' attribute which must be one of {''.join(scalars.SIZES)!r}."
+            )
         cls._b_layout_ = _Layout(size, size, code)
         if code in "hHiIlLqQfd" and type(cls) is PyCSimpleType:
-            swapped: Any = PyCSimpleType(f"{name}_be", bases, {**namespace, "_b_layout_": _Layout(size, size, code, "big")})
+            swapped: Any = PyCSimpleType(
+                f"{name}_be", bases, {**namespace, "_b_layout_": _Layout(size, size, code, "big")}
+            )
             cls.__ctype_le__ = swapped.__ctype_le__ = cls
             cls.__ctype_be__ = swapped.__ctype_be__ = swapped
 
@@ -287,7 +291,9 @@ def _set_raw(self: "Any", data: "Any", problem: str = "byte string too long") ->
 def _set_text(self: "Any", text: "Any") -> None:
     is_wide = self._type_._type_ == "u"
     if not isinstance(text, str if is_wide else bytes):
-        raise TypeError(f"{'unicode string' if is_wide else 'bytes'} expected instead of {type(text).__name__} instance")
+        raise TypeError(
+            f"{'unicode string' if is_wide else 'bytes'} expected instead of {type(text).__name__} instance"
+        )
     data = scalars.to_wide(text) if isinstance(text, str) else text
     data += bytes(sizeof(self._type_) * (len(data) < sizeof(self)))
     _set_raw(self, data, "string too long" if is_wide else "byte string too long")
@@ -382,7 +388,9 @@ class CField:
         if not self._is_text or isinstance(value, _CData):
             return _write(self._kind, owner, target, value)
         if isinstance(value, bytes | str) and len(value) > (room := self._kind._length_):
-            raise ValueError(f"{'bytes' if isinstance(value, bytes) else 'string'} too long ({len(value)}, maximum length {room})")
+            raise ValueError(
+                f"{'bytes' if isinstance(value, bytes) else 'string'} too long ({len(value)}, maximum length {room})"
+            )
         _set_text(_place(self._kind, target, 0), value.partition(b"\0")[0] if isinstance(value, bytes) else value)
 
     __delete__ = _refuse_deletion
@@ -437,7 +445,9 @@ def _lay_out(cls: "Any", entries: "Any") -> None:
             start += -start % (8 * alignment)
         shift = start % (8 * alignment)
         offset, end = (start - shift) // 8, start + (width or unit)
-        setattr(cls, name, CField(kind, offset, width, unit - shift - width if hasattr(cls, "_swappedbytes_") else shift))
+        setattr(
+            cls, name, CField(kind, offset, width, unit - shift - width if hasattr(cls, "_swappedbytes_") else shift)
+        )
         layout.size, layout.alignment = max(layout.size, offset + item.size), max(layout.alignment, alignment)
         layout.has_pointers |= item.has_pointers
         layout.names.append(name)
@@ -545,7 +555,9 @@ class _Pointer(_CData, metaclass=PyCPointerType):
             raise ValueError("slice stop is required")
         if key.start is None and (key.step or 1) < 0:
             raise ValueError("slice start is required for step < 0")
-        return _joined(self._type_, [self[place] for place in range(key.start or 0, key.stop, 1 if key.step is None else key.step)])
+        return _joined(
+            self._type_, [self[place] for place in range(key.start or 0, key.stop, 1 if key.step is None else key.step)]
+        )
 
     def __setitem__(self, key: int, value: "Any") -> None:
         memory, offset = self._b_item_(key)
@@ -599,7 +611,9 @@ class CFuncPtr(_CData, metaclass=PyCFuncPtrType):
     def __call__(self, *args: "Any") -> "Any":
         kinds = getattr(self, "argtypes", getattr(self, "_argtypes_", ()))
         if len(args) < len(kinds):
-            raise TypeError(f"this function takes at least {len(kinds)} argument{'s' * (len(kinds) != 1)} ({len(args)} given)")
+            raise TypeError(
+                f"this function takes at least {len(kinds)} argument{'s' * (len(kinds) != 1)} ({len(args)} given)"
+            )
         converted = []
         for number, (kind, value) in enumerate(zip(kinds, args), 1):
             try:
@@ -711,7 +725,9 @@ def _wstring_at(address: int, size: int) -> str:
 
 def _cast(address: "int | None", source: object, kind: "Any") -> "Any":
     if not isinstance(kind, PyCPointerType) and not (isinstance(kind, PyCSimpleType) and _layout(kind).has_pointers):
-        raise TypeError(f"cast() argument 2 must be a pointer type, not {getattr(kind, '__name__', type(kind).__name__)}")
+        raise TypeError(
+            f"cast() argument 2 must be a pointer type, not {getattr(kind, '__name__', type(kind).__name__)}"
+        )
     result = kind()
     if isinstance(source, bytes | str):
         address, source = scalars.address_of("z" if isinstance(source, bytes) else "Z", source)

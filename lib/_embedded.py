@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from types import CodeType, ModuleType
     from typing import Any
 
-_ROOT: str = sys._stdlib_dir + "/"
+_ROOT: str = sys._stdlib_dir + "/"  # type: ignore[attr-defined]
 
 
 class EmbeddedSourceFileLoader(SourceFileLoader):
@@ -67,15 +67,19 @@ class EmbeddedFinder:
         """What pkgutil asks of a finder: each module's name, and whether it is a package."""
         import os
 
-        specs = (self.find_spec(name.removesuffix(".py")) for name in sorted(os.listdir(self.path)) if name != "__init__.py")
+        specs = (
+            self.find_spec(name.removesuffix(".py")) for name in sorted(os.listdir(self.path)) if name != "__init__.py"
+        )
         return [(prefix + spec.name, bool(spec.submodule_search_locations)) for spec in specs if spec]
 
 
 def _find_embedded(path: str) -> "EmbeddedFinder | FileFinder":
-    if path == sys._stdlib_dir or (path.startswith(_ROOT) and _imp.is_embedded(path + "/__init__.py")):
+    if path + "/" == _ROOT or (path.startswith(_ROOT) and _imp.is_embedded(path + "/__init__.py")):
         return EmbeddedFinder(path)
     if _imp.is_in_app(path) and _path_isdir(path):
-        return FileFinder(path, (EmbeddedSourceFileLoader, [".py"]), (SourcelessFileLoader, [".pyc"]), (AssemblyLoader, [".pya"]))
+        return FileFinder(
+            path, (EmbeddedSourceFileLoader, [".py"]), (SourcelessFileLoader, [".pyc"]), (AssemblyLoader, [".pya"])
+        )
     raise ImportError("not an embedded folder", path=path)
 
 

@@ -38,7 +38,11 @@ class PortSelector(_Selector):
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         keys = self._fd_to_key
         return [
-            (key, key.events & (selectors.EVENT_READ * (events & POLLIN > 0) | selectors.EVENT_WRITE * (events & POLLOUT > 0)))
+            (
+                key,
+                key.events
+                & (selectors.EVENT_READ * (events & POLLIN > 0) | selectors.EVENT_WRITE * (events & POLLOUT > 0)),
+            )
             for fd, events in self._selector.wait(timeout)
             if (key := keys.get(fd))
         ]
@@ -107,7 +111,9 @@ class SocketTransport(_Transport):
 def report_failure(handle: "Any", error: BaseException) -> None:
     """Give the exception of a handle's callback to its loop's handler."""
     source = format_helpers._format_callback_source(handle._callback, handle._args)
-    handle._loop.call_exception_handler({"message": f"Exception in callback {source}", "exception": error, "handle": handle})
+    handle._loop.call_exception_handler(
+        {"message": f"Exception in callback {source}", "exception": error, "handle": handle}
+    )
 
 
 class EventLoop(_scheduler.Scheduler, _Loop):
@@ -126,7 +132,7 @@ class EventLoop(_scheduler.Scheduler, _Loop):
 
     def _drop_cancelled_timers(self) -> None:
         timers = self._scheduled
-        if len(timers) > _MANY_TIMERS and 2 * self._timer_cancelled_count > len(timers):
+        if len(timers) > _MANY_TIMERS and 2 * self._timer_cancelled_count > len(timers):  # type: ignore[has-type]
             for timer in timers:
                 timer._scheduled = not timer._cancelled
             timers[:] = [timer for timer in timers if timer._scheduled]
@@ -147,7 +153,7 @@ class EventLoop(_scheduler.Scheduler, _Loop):
         if ready or self._stopping:
             timeout = 0
         elif timers:
-            timeout = min(timers[0]._when - self.time(), base_events.MAXIMUM_SELECT_TIMEOUT)
+            timeout = min(timers[0]._when - self.time(), base_events.MAXIMUM_SELECT_TIMEOUT)  # type: ignore[attr-defined]
 
         for fd, events in self._port.wait(timeout):
             if key := keys.get(fd):

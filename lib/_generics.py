@@ -50,7 +50,10 @@ def substitute(alias: object, args: "tuple[Any, ...]", variables: "tuple[Any, ..
             new = arg.__typing_subst__(values[id(arg)])
         elif inner := _inner_parameters(arg):
             pairs = [(each, values.get(id(each), each)) for each in inner]
-            spread = (value if hasattr(type(each), "__iter__") and isinstance(value, tuple) else (value,) for each, value in pairs)
+            spread = (
+                value if hasattr(type(each), "__iter__") and isinstance(value, tuple) else (value,)
+                for each, value in pairs
+            )
             new = arg[sum(spread, ())]
         is_spread = not isinstance(arg, type) and getattr(arg, "__typing_is_unpacked_typevartuple__", False)
         result += new if is_spread else (new,)

@@ -125,8 +125,20 @@ class Editor:
         cursor, (start, end) = self._cursor, self._line(self._cursor)
         in_indent = not self._text[start:cursor].strip()
         word_start, word_end = self._span(r"\W*\w*", -1), self._span(r"\W*\w*", 1)
-        moves = {"\x01": start, "\x05": end, "\x02": cursor - 1, "\x06": cursor + 1, "\x1bb": word_start, "\x1bf": word_end}
-        kills = {"\x0b": (cursor, end), "\x15": (start, cursor), "\x17": (word_start, cursor), "\x1bd": (cursor, word_end)}
+        moves = {
+            "\x01": start,
+            "\x05": end,
+            "\x02": cursor - 1,
+            "\x06": cursor + 1,
+            "\x1bb": word_start,
+            "\x1bf": word_end,
+        }
+        kills = {
+            "\x0b": (cursor, end),
+            "\x15": (start, cursor),
+            "\x17": (word_start, cursor),
+            "\x1bd": (cursor, word_end),
+        }
         match key:
             case "\r" | "\x1b\r":
                 return self._enter(may_submit=key == "\r")
@@ -137,7 +149,9 @@ class Editor:
             case "\x04" | "\x1b[3~":
                 self._replace(cursor, cursor + 1)
             case "\x7f" if cursor:
-                self._replace(cursor - 1 - ((cursor - start - 1) % len(_INDENT) if in_indent and cursor > start else 0), cursor)
+                self._replace(
+                    cursor - 1 - ((cursor - start - 1) % len(_INDENT) if in_indent and cursor > start else 0), cursor
+                )
             case "\t":
                 self._insert(_INDENT if in_indent else self._completion())
             case "\x10" | "\x0e":
@@ -168,7 +182,9 @@ class Editor:
         if may_submit and end == len(self._text) and self._is_finished(self._text):
             return True
         # Text that arrives faster than anyone types is a paste, and has its own indentation.
-        indent = "" if self._has_input() else line[: len(line) - len(line.lstrip())] + _INDENT * line.rstrip().endswith(":")
+        indent = (
+            "" if self._has_input() else line[: len(line) - len(line.lstrip())] + _INDENT * line.rstrip().endswith(":")
+        )
         self._insert("\n" + indent)
         return False
 
@@ -199,7 +215,9 @@ class Editor:
                 wanted += key
             else:
                 return key
-            self._recall(next((index for index in range(newest, -1, -1) if wanted in self._drafts[index]), self._recalled))
+            self._recall(
+                next((index for index in range(newest, -1, -1) if wanted in self._drafts[index]), self._recalled)
+            )
 
     def _completion(self) -> str:
         word = self._text[self._span(r"[\w.]*", -1) : self._cursor]

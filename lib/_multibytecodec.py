@@ -12,7 +12,9 @@ def _recover(errors: str, error: UnicodeDecodeError | UnicodeEncodeError) -> tup
     result: Any = lookup_error(errors)(error)
     decoding = isinstance(error, UnicodeDecodeError)
     kinds = str if decoding else str | bytes
-    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[0], kinds) and isinstance(result[1], int)):
+    if not (
+        isinstance(result, tuple) and len(result) == 2 and isinstance(result[0], kinds) and isinstance(result[1], int)
+    ):
         raise TypeError(f"{'de' if decoding else 'en'}coding error handler must return (str, int) tuple")
     position = result[1] + len(error.object) if result[1] < 0 else result[1]
     if not 0 <= position <= len(error.object):

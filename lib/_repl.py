@@ -93,7 +93,9 @@ class _Session:
         self.namespace = vars(sys.modules["__main__"])
         self.futures = 0
         has_terminal = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
-        self.read = _terminal_reader(self.namespace) if has_terminal and not _setting("PYTHON_BASIC_REPL") else _read_plainly
+        self.read = (
+            _terminal_reader(self.namespace) if has_terminal and not _setting("PYTHON_BASIC_REPL") else _read_plainly
+        )
 
     def run_startup_file(self) -> None:
         if path := _setting("PYTHONSTARTUP"):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def _import_standard(*names: str) -> "list[ModuleType]":
     """Imports from the standard library, whatever files the program has beside it."""
     path = sys.path
-    sys.path = [sys._stdlib_dir]
+    sys.path = [sys._stdlib_dir]  # type: ignore[attr-defined]
     try:
         return [__import__(name) for name in names]
     finally:
@@ -52,7 +52,9 @@ def print_exception(exception: BaseException, file: "TextIO") -> None:
     traceback, *_ = _import_standard("traceback", "ast")
     limit = getattr(sys, "tracebacklimit", None)
     limit = -max(0, min(limit, sys.maxsize)) if isinstance(limit, int) else -1000
-    report = traceback.TracebackException(type(exception), exception, exception.__traceback__, limit=limit, compact=True)
+    report = traceback.TracebackException(
+        type(exception), exception, exception.__traceback__, limit=limit, compact=True
+    )
     _fit_carets(report)
     text = "".join(report.format())
     file.write(_coloured(text) if _wants_colour(file) else text)

@@ -135,7 +135,9 @@ def getaddrinfo(
     elif flags & _socket.AI_NUMERICSERV:
         raise _failure(_socket.EAI_NONAME)
     else:
-        ports = [(kind, number, at) for kind, number, name in kinds for at, names in _services(name) if service in names]
+        ports = [
+            (kind, number, at) for kind, number, name in kinds for at, names in _services(name) if service in names
+        ]
     if not ports:
         raise _failure(_socket.EAI_SERVICE)
 

@@ -25,7 +25,7 @@ build_time_vars: dict[str, str | int] = {
     "LDLIBRARY": "",
     "LDSHARED": "cc -shared",
     "LDVERSION": "3.12",
-    "LIBDEST": sys._stdlib_dir,
+    "LIBDEST": sys._stdlib_dir,  # type: ignore[attr-defined]
     "LIBDIR": f"{_prefix}/lib",
     "LIBRARY": "",
     "MACHDEP": "linux",

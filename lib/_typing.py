@@ -59,8 +59,9 @@ class _Named(_Final):
 
     def _set_name(self, name: str) -> None:
         if not isinstance(name, str):
-            raise TypeError(f"{type(self).__name__.lower().removesuffix('type')}() argument 'name' must be str, not {type(name).__name__}")
-        self._name = name
+            kind = type(self).__name__.lower().removesuffix("type")
+            raise TypeError(f"{kind}() argument 'name' must be str, not {type(name).__name__}")
+        self._name = name  # type: ignore[misc]
 
 
 class _Variable(_Named):
@@ -86,7 +87,7 @@ class _Variant(_Variable):
         self._bound: object = [None if bound is None else _typing()._type_check(bound, "Bound must be a type.")]
         self._covariant, self._contravariant = bool(covariant), bool(contravariant)
         self._infer_variance = bool(infer_variance)
-        self.__module__ = sys._getframemodulename(2)
+        self.__module__ = sys._getframemodulename(2)  # type: ignore[assignment]
 
     def __repr__(self) -> str:
         sign = "" if self._infer_variance else "+" if self._covariant else "-" if self._contravariant else "~"
@@ -106,7 +107,15 @@ class TypeVar(_Variant):
     __slots__ = ("_constraints",)
     __constraints__ = _lazy("_constraints")
 
-    def __init__(self, name: str, *constraints: object, bound: object = None, covariant: bool = False, contravariant: bool = False, infer_variance: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        *constraints: object,
+        bound: object = None,
+        covariant: bool = False,
+        contravariant: bool = False,
+        infer_variance: bool = False,
+    ) -> None:
         self._set_up(name, bound, covariant, contravariant, infer_variance)
         if len(constraints) == 1:
             raise TypeError("A single constraint is not allowed")
@@ -174,7 +183,15 @@ class ParamSpec(_Variant):
     args = property(ParamSpecArgs)
     kwargs = property(ParamSpecKwargs)
 
-    def __init__(self, name: str, *, bound: object = None, covariant: bool = False, contravariant: bool = False, infer_variance: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        *,
+        bound: object = None,
+        covariant: bool = False,
+        contravariant: bool = False,
+        infer_variance: bool = False,
+    ) -> None:
         self._set_up(name, bound, covariant, contravariant, infer_variance)
 
     def __typing_subst__(self, arg: object) -> object:
@@ -192,7 +209,7 @@ class TypeVarTuple(_Variable):
 
     def __init__(self, name: str) -> None:
         self._set_name(name)
-        self.__module__ = sys._getframemodulename(1)
+        self.__module__ = sys._getframemodulename(1)  # type: ignore[assignment]
 
     def __iter__(self) -> "Iterator[object]":
         return iter([_typing().Unpack[self]])
@@ -231,7 +248,7 @@ class TypeAliasType(_Named):
     def __getitem__(self, item: object) -> object:
         if not self._type_params:
             raise TypeError("Only generic type aliases are subscriptable")
-        return type(list[int])(self, item)
+        return type(list[int])(self, item)  # type: ignore[misc]
 
     def __or__(self, other: object) -> object:
         return union(self, other)

@@ -8,6 +8,7 @@ import itertools
 import marshal
 import zlib
 from pathlib import Path
+from typing import Any
 
 CODECS = (
     "big5 big5hkscs cp932 cp949 cp950 euc_jis_2004 euc_jisx0213 euc_jp euc_kr gb18030 gb2312 gbk johab "
@@ -29,7 +30,7 @@ def decodings(codec: str, prefix: bytes = b"") -> dict[bytes, str]:
     return found
 
 
-def table(codec: str) -> object:
+def table(codec: str) -> tuple[Any, ...]:
     decoded = decodings(codec)
     encoded = {}
     for character in map(chr, range(0x30000)):

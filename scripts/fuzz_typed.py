@@ -62,7 +62,9 @@ class Writer:
         a, b, n = self.real(depth - 1), self.real(depth - 1), self.integer(depth - 1)
         forms = [f"({a} {symbol} {b})" for symbol in ("+", "-", "*", "+", "-", "*", "/", "//", "%")]
         forms += [f"({a} * {n})", f"({n} - {a})", f"({n} / 7)", f"({a} / 4)", f"(-{a})", f"abs({a})", f"float({n})"]
-        return self.random.choice([*forms, f"min({a}, {b})", f"math.sqrt(abs({a}))", f"({a} * math.pi)", f"blend({a}, {b})"])
+        return self.random.choice(
+            [*forms, f"min({a}, {b})", f"math.sqrt(abs({a}))", f"({a} * math.pi)", f"blend({a}, {b})"]
+        )
 
     def test(self, depth: int) -> str:
         left, right = (self.random.choice([self.integer, self.real])(depth) for _ in range(2))

@@ -63,7 +63,11 @@ def run(command: Sequence[str | Path], **variables: str) -> tuple[int, str]:
 def find_tests() -> Path | None:
     """Find the `test` package of a CPython 3.12."""
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
-    libraries = [*sorted(pyenv.glob("versions/3.12*/lib/python3.12")), Path(os.__file__).parent, Path("/usr/lib/python3.12")]
+    libraries = [
+        *sorted(pyenv.glob("versions/3.12*/lib/python3.12")),
+        Path(os.__file__).parent,
+        Path("/usr/lib/python3.12"),
+    ]
     if chosen := os.environ.get("CPYTHON_LIB"):
         libraries = [Path(chosen)]
     return next((library / "test" for library in libraries if (library / "test/test_grammar.py").exists()), None)

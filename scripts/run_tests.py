@@ -53,7 +53,9 @@ def judge(expected: str, outcome: tuple[str, str]) -> str | None:
     transcript, errors = outcome
     if transcript == expected:
         return None
-    difference = difflib.unified_diff(expected.splitlines(), transcript.splitlines(), "expected", "apython", lineterm="")
+    difference = difflib.unified_diff(
+        expected.splitlines(), transcript.splitlines(), "expected", "apython", lineterm=""
+    )
     return "\n".join([*list(difference)[:40], *errors.splitlines()[-25:]])
 
 
