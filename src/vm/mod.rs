@@ -33,4 +33,3 @@ pub use introspection::expected_attributes;
 pub use program::{Compiled, Program};
 pub use thread::Vm;
 pub use tracing::monitoring;
-pub use typed::keys_changed;
