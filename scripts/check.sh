@@ -2,29 +2,41 @@
 # Usage: scripts/check.sh [TARGET [ARGUMENT...]]
 #
 #   suite [WORD...]       the default: unit tests, checks of the binary, and tests/ against CPython
-#   int-stress [WORD...]  tests/ on a build that puts every integer with |n| >= 8 on the heap
-#   valgrind [WORD...]    tests/ under valgrind, on a build whose allocator reports each block
+#   int-stress [WORD...]  tests/ on the checking build, which puts every integer with |n| >= 8 on the heap
+#   valgrind [WORD...]    the same under valgrind, to which that build's allocator reports each block
 #   cpython [MODULE...]   CPython's own tests, against their floors; with --pyc, from CPython's bytecode
 #   stdlib [MODULE...]    imports each module of the library in a new process
 #   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble
 #   event-loop            CPython's tests of event loops on the native one, then 10,000 connections for a minute
+#   fuzz-typed [SEED [N]] random numeric programs, typed and untyped, against CPython
 #
 # Words select the tests whose paths contain them. --record raises a floor to what passes now.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-build_with_feature() {
-    cargo build --features "$1" --target-dir target
-    cp --remove-destination target/debug/apython "target/apython-$1"
+CHECKING=target/apython-checking
+
+build_checking() {
+    cargo build --features checking --target-dir target
+    cp --remove-destination target/debug/apython "$CHECKING"
+}
+
+# Debian 12's valgrind hangs when one thread blocks in io_uring_enter, so conda-forge's comes first.
+find_valgrind() {
+    if [ ! -x "$CACHE/valgrind/bin/valgrind" ] && have micromamba; then
+        micromamba create -q -y -p "$CACHE/valgrind" -c conda-forge valgrind >&2 || true
+    fi
+    PATH=$CACHE/valgrind/bin:$PATH
+    have valgrind || install_package valgrind
 }
 
 target=${1:-suite}
 shift || true
 case $target in
 suite)
+    cargo test --quiet --lib --target-dir target
     scripts/build.sh
-    cargo test --quiet --lib
     "$PYTHON" scripts/check_binary.py apython
     "$PYTHON" scripts/run_tests.py --pyc apython "$@"
     ;;
@@ -33,13 +45,13 @@ assembler)
     "$PYTHON" scripts/check_assembler.py ./apython "$@"
     ;;
 int-stress)
-    build_with_feature int-stress
-    "$PYTHON" scripts/run_tests.py target/apython-int-stress "$@"
+    build_checking
+    "$PYTHON" scripts/run_tests.py "$CHECKING" "$@"
     ;;
 valgrind)
-    have valgrind || install_package valgrind
-    build_with_feature valgrind
-    "$PYTHON" scripts/run_tests.py --valgrind target/apython-valgrind "$@"
+    find_valgrind
+    build_checking
+    "$PYTHON" scripts/run_tests.py --valgrind "$CHECKING" "$@"
     ;;
 event-loop)
     scripts/build.sh
@@ -47,6 +59,10 @@ event-loop)
         APYTHON_IO_BACKEND=$backend ./apython -B scripts/event_loop_tests.py
         APYTHON_IO_BACKEND=$backend ./apython scripts/hold_connections.py
     done
+    ;;
+fuzz-typed)
+    scripts/build.sh
+    "$PYTHON" scripts/fuzz_typed.py apython "$@"
     ;;
 cpython | stdlib)
     scripts/build.sh

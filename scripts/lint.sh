@@ -8,12 +8,13 @@ have shellcheck || install_package shellcheck
 linters=$CACHE/linters
 if [ ! -x "$linters/bin/mypy" ]; then
     "$PYTHON" -m venv "$linters"
-    "$linters/bin/pip" install --quiet ruff mypy
+    "$linters/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
 fi
 
 cargo fmt --check
-cargo clippy --quiet --all-targets -- --deny warnings
+cargo clippy --quiet --target-dir target -- --deny warnings
 shellcheck --external-sources .ci/run scripts/*.sh
 "$linters/bin/ruff" check --quiet .
+"$linters/bin/ruff" format --check --quiet .
 "$linters/bin/mypy" scripts/*.py
 "$linters/bin/mypy" lib

@@ -43,6 +43,7 @@ pub fn main() -> i32 {
             complain("apython: failed to start\n", 1);
             run::report(vm);
         }
+        crate::rt::checks::begin();
         let outcome = run::run(vm, action);
         shutdown::finish(vm, outcome)
     })

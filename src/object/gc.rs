@@ -80,6 +80,9 @@ fn table<'a>() -> &'a mut Vec<*const Header> {
 
 #[inline(always)]
 pub(crate) fn track(header: &Header) {
+    if crate::rt::checks::collects_eagerly() && COLLECTOR.enabled.get() {
+        poll::request(Request::COLLECT);
+    }
     if table().len() >= COLLECTOR.limit.get() && !make_room() {
         return;
     }

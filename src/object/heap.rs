@@ -141,7 +141,7 @@ pub(crate) fn allocation_capacity(header: &Header, size: usize) -> usize {
     if header.has(Flags::LARGE) {
         // SAFETY: a large block starts with its size.
         unsafe { ((header.address() - SIZE_WORD) as *const usize).read() }
-    } else if cfg!(feature = "valgrind") {
+    } else if crate::rt::checks::ENABLED {
         size
     } else {
         size.next_multiple_of(16)

@@ -16,7 +16,7 @@ pub fn selftest(vm: &Vm) -> (usize, Vec<String>) {
         count += 1;
         failures.extend((!passed).then(|| what.to_string()));
     };
-    let immediate = if cfg!(feature = "int-stress") { -7..8 } else { -(1i128 << 50)..1 << 50 };
+    let immediate = if crate::rt::checks::ENABLED { -7..8 } else { -(1i128 << 50)..1 << 50 };
     let edges = (0..127).flat_map(|bit| [-1, 0, 1].map(|offset| (1i128 << bit) + offset));
     for n in edges.flat_map(|n| [n, -n]) {
         let (value, next) = (Value::from(n), Value::from(n + 1));

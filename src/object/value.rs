@@ -77,7 +77,7 @@ impl Word {
     #[inline(always)]
     pub const fn from_int(n: i64) -> Option<Word> {
         let word = Word(n.wrapping_sub(INT_BIAS) as u64);
-        let fits = if cfg!(feature = "int-stress") { n.unsigned_abs() < 8 } else { word.is_int() };
+        let fits = if crate::rt::checks::ENABLED { n.unsigned_abs() < 8 } else { word.is_int() };
         if fits { Some(word) } else { None }
     }
 

@@ -1,6 +1,7 @@
 //! The runtime: what a C library would provide, on raw system calls.
 
 pub mod alloc;
+pub mod checks;
 pub mod clock;
 pub mod compression;
 pub mod embedded;

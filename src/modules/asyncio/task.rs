@@ -212,11 +212,7 @@ impl Task {
         vm.preserving_exception(|| {
             super::_swap_current_task(vm, event_loop, &previous.into())?;
             super::_unregister_eager_task(vm, &this)?;
-            if self.base().done(vm) {
-                Ok(self.coroutine.take()).map(drop)
-            } else {
-                super::_register_task(vm, this.clone())
-            }
+            if self.base().done(vm) { Ok(_ = self.coroutine.take()) } else { super::_register_task(vm, this.clone()) }
         })
         .and(result)
     }

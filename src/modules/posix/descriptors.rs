@@ -195,7 +195,7 @@ functions! { pub FUNCTIONS:
         let mut range = flock { l_type: kind as i16, l_whence: SEEK_CUR as i16, l_start: 0, l_len: length, l_pid: 0 };
         vm.system_call(|| match command {
             0..3 => sys::lock_range(fd, &range, command == 1),
-            3 => sys::test_lock(fd, &mut range).and_then(|()| if range.l_type == F_UNLCK as i16 { Ok(()) } else { Err(Errno::EACCES) }),
+            3 => sys::test_lock(fd, &mut range).and(if range.l_type == F_UNLCK as i16 { Ok(()) } else { Err(Errno::EACCES) }),
             _ => Err(Errno::EINVAL),
         })
     }

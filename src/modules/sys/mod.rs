@@ -87,6 +87,12 @@ functions! { FUNCTIONS:
         if text.is_exact() { text.interned(vm) } else { raise!(vm, TypeError, "can't intern subclass of string") }
     }
 
+    /// Return the number of live memory blocks, or 0 in a build that does not count them.
+    #[signature = "($module, /)"]
+    fn getallocatedblocks(_vm: &Vm) -> usize {
+        crate::rt::checks::live_blocks()
+    }
+
     /// Return the number of references to an object.
     #[signature = "($module, object, /)"]
     fn getrefcount(vm: &Vm, object: &Value) -> u64 {

@@ -11,8 +11,8 @@ mod mapping;
 mod pages;
 mod valgrind;
 
-use super::clock;
 use super::poll::{self, Request};
+use super::{checks, clock};
 use core::alloc::{GlobalAlloc, Layout};
 use core::ptr::{self, null_mut};
 use core::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -58,7 +58,7 @@ fn allocate_big(size: usize) -> *mut u8 {
 
 /// Like [`allocate`], but the block is filled with zeros. The pages of a very large block stay untouched.
 pub fn allocate_zeroed(size: usize) -> *mut u8 {
-    if size >= mapping::CHUNK && !cfg!(feature = "valgrind") {
+    if size >= mapping::CHUNK && !checks::ENABLED {
         return mapping::allocate_fresh(usable_size(size));
     }
     let block = allocate(size);
@@ -105,7 +105,7 @@ pub fn usable_size(size: usize) -> usize {
 /// As for [`free`].
 pub unsafe fn reallocate(block: *mut u8, old_size: usize, new_size: usize) -> *mut u8 {
     let (old_usable, new_usable) = (usable_size(old_size), usable_size(new_size));
-    if !cfg!(feature = "valgrind") {
+    if !checks::ENABLED {
         if old_usable == new_usable {
             return block;
         }

@@ -1,9 +1,9 @@
-//! Client requests that show valgrind each block. Without the `valgrind` feature all of this compiles to nothing.
+//! Client requests that show valgrind each block. Without the `checking` feature all of this compiles to nothing.
 
+use crate::rt::checks::{self, ENABLED};
 use core::hint::black_box;
 use core::ptr::null_mut;
 
-const ENABLED: bool = cfg!(feature = "valgrind");
 const MALLOCLIKE_BLOCK: usize = 0x1301;
 const FREELIKE_BLOCK: usize = 0x1302;
 const CHANGE_ERROR_DISABLEMENT: usize = 0x1801;
@@ -41,7 +41,8 @@ pub fn allocating(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
     if !ENABLED {
         return allocate();
     }
-    let block = unchecked(allocate);
+    let block = if checks::allocation_fails() { null_mut() } else { unchecked(allocate) };
+    checks::count_blocks(isize::from(!block.is_null()));
     request(MALLOCLIKE_BLOCK, block.addr(), size);
     block
 }
@@ -53,6 +54,7 @@ pub fn freeing(block: *mut u8, size: usize, free: impl FnOnce(*mut u8, usize)) {
     if !ENABLED {
         return free(block, size);
     }
+    checks::count_blocks(-1);
     request(FREELIKE_BLOCK, block.addr(), 0);
     let mut released = (block, size);
     if size <= super::pages::LIMIT {

@@ -92,8 +92,10 @@ const TABLE_SIZE: usize = 1024;
 
 #[inline(always)]
 fn entry<const STORE: bool>(shape: u32, name: Word) -> &'static Entry {
-    const BLANK: Entry = Entry { shape: Cell::new(0), name: Field::none(), place: Cell::new(Place::Inline(0)) };
-    static TABLES: Global<[[Entry; TABLE_SIZE]; 2]> = Global::new([const { [BLANK; TABLE_SIZE] }; 2]);
+    const fn blank() -> Entry {
+        Entry { shape: Cell::new(0), name: Field::none(), place: Cell::new(Place::Inline(0)) }
+    }
+    static TABLES: Global<[[Entry; TABLE_SIZE]; 2]> = Global::new([const { [const { blank() }; TABLE_SIZE] }; 2]);
     &TABLES[usize::from(STORE)][((shape as usize).wrapping_mul(0x9E5) ^ name.0 as usize >> 4) % TABLE_SIZE]
 }
 
