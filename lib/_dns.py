@@ -39,6 +39,15 @@ def _answers(message: bytes, kind: int) -> list[tuple[str, str]]:
     return found
 
 
+def read_reply(query: bytes, reply: bytes, kind: int) -> list[tuple[str, str]] | None:
+    """Return a reply's records, or None if it is damaged, reports a failure or answers another query."""
+    is_ours = reply[:2] == query[:2] and reply[12 : len(query)].lower() == query[12:].lower()
+    try:
+        return _answers(reply, kind) if is_ours and reply[3] & 15 in (0, _NO_SUCH_NAME) else None
+    except (ValueError, IndexError):
+        return None
+
+
 def _exchange(server: tuple[str, int], query: bytes, timeout: float, over_tcp: bool) -> bytes:
     family = _socket.AF_INET6 if ":" in server[0] else _socket.AF_INET
     connection = _socket.socket(family, _socket.SOCK_STREAM if over_tcp else _socket.SOCK_DGRAM)
@@ -67,11 +76,10 @@ def ask(servers: list[tuple[str, int]], name: str, kind: int, timeout: float) ->
         query = posix.urandom(2) + b"\1\0\0\1\0\0\0\0\0\0" + question
         try:
             reply = _exchange(server, query, timeout, False)
-            if reply[2] & _TRUNCATED:
+            if len(reply) > 2 and reply[2] & _TRUNCATED:
                 reply = _exchange(server, query, timeout, True)
-            is_ours = reply[:2] == query[:2] and reply[12 : len(query)].lower() == question.lower()
-            if is_ours and reply[3] & 15 in (0, _NO_SUCH_NAME):
-                return _answers(reply, kind)
-        except (OSError, ValueError, IndexError):
+        except OSError:
             continue
+        if (records := read_reply(query, reply, kind)) is not None:
+            return records
     return None

@@ -8,6 +8,7 @@
 #   stdlib [MODULE...]    imports each module of the library in a new process
 #   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble
 #   event-loop            CPython's tests of event loops on the native one, then 10,000 connections for a minute
+#   fuzz [NAME...]        the targets in scripts/fuzz_targets; --seconds 900 makes it a long run
 #   fuzz-typed [SEED [N]] random numeric programs, typed and untyped, against CPython
 #
 # Words select the tests whose paths contain them. --record raises a floor to what passes now.
@@ -59,6 +60,10 @@ event-loop)
         APYTHON_IO_BACKEND=$backend ./apython -B scripts/event_loop_tests.py
         APYTHON_IO_BACKEND=$backend ./apython scripts/hold_connections.py
     done
+    ;;
+fuzz)
+    scripts/build.sh
+    "$PYTHON" scripts/fuzz.py apython "$@"
     ;;
 fuzz-typed)
     scripts/build.sh
