@@ -99,6 +99,7 @@ pub struct TypeData {
     pub(super) first_shape: Cell<*const Shape>,
     /// The class's version when `python_initializer` last succeeded, and the function that it found.
     pub(super) initializer: Cell<(u32, super::Word)>,
+    pub(crate) blueprint: Field<Option<Box<crate::vm::Blueprint>>>,
     /// The version at which its instances were last known to give their real class as `__class__`.
     pub(super) candid: Cell<u32>,
     pub(super) slots: [Cell<Option<SlotFn>>; Slot::COUNT],
@@ -159,6 +160,7 @@ impl TypeData {
             native_init: Cell::new(None),
             first_shape: Cell::new(core::ptr::null()),
             initializer: Cell::new((u32::MAX, super::Word::EMPTY)),
+            blueprint: Field::none(),
             candid: Cell::new(u32::MAX),
             slots: [const { Cell::new(None) }; Slot::COUNT],
             spec: None,

@@ -96,7 +96,10 @@ impl Word {
     #[inline(always)]
     pub unsafe fn header<'a>(self) -> &'a Header {
         // SAFETY: the caller's promise.
-        unsafe { &*(self.0 as *const Header) }
+        unsafe {
+            core::hint::assert_unchecked(self.0 != 0);
+            &*(self.0 as *const Header)
+        }
     }
 
     /// # Safety

@@ -67,10 +67,16 @@ fn is_negative(number: &Value) -> bool {
     number.int_view().is_some_and(|view| view.negative)
 }
 
+/// The length of a range of immediate integers.
+#[inline(always)]
+pub fn small_length(start: i64, stop: i64, step: i64) -> i64 {
+    let distance = ((stop - start) * step.signum()).max(0) as u64;
+    (if step == 1 { distance } else { distance.div_ceil(step.unsigned_abs()) }) as i64
+}
+
 fn length_of(vm: &Vm, start: &Value, stop: &Value, step: &Value) -> PyResult {
     if let (Some(start), Some(stop), Some(step)) = (start.as_small_int(), stop.as_small_int(), step.as_small_int()) {
-        let distance = ((stop - start) * step.signum()).max(0) as u64;
-        return Ok(if step == 1 { distance } else { distance.div_ceil(step.unsigned_abs()) }.into());
+        return Ok(small_length(start, stop, step).into());
     }
     let negated = vm.binary(FloorDivide, &vm.binary(Subtract, start, stop)?, step)?;
     if is_negative(&negated) { vm.binary(Subtract, &0.into(), &negated) } else { Ok(0.into()) }

@@ -36,19 +36,24 @@ fn searched_class(vm: &Vm, after: &Type, object: &Value) -> PyResult<Ref<Type>> 
 }
 
 fn find(vm: &Vm, after: &Type, object: &Value, class: &Type, name: &Str) -> PyResult<Option<Method>> {
-    let mut has_passed = false;
-    let search = |candidate: &Type| {
-        let is_later = core::mem::replace(&mut has_passed, true);
-        has_passed = is_later || candidate.is(after);
-        is_later.then(|| candidate.own_attribute(name))?
-    };
-    let Some(found) = class.find_in_mro(search).filter(|_| !name.equals(name!("__class__"))) else { return Ok(None) };
+    let Some(found) = Super::find_attribute(after, class, name) else { return Ok(None) };
     let instance = (!object.is_object(class)).then_some(object);
     let takes_receiver = instance.is_some() && found.class().has_flag(TypeFlags::METHOD);
     Ok(Some(Method { callable: if takes_receiver { found } else { vm.bind(found, instance, class)? }, takes_receiver }))
 }
 
 impl Super {
+    /// What the classes that follow `after` in the MRO of `class` have under this name.
+    pub fn find_attribute(after: &Type, class: &Type, name: &Str) -> Option<Value> {
+        let mut has_passed = false;
+        let search = |candidate: &Type| {
+            let is_later = core::mem::replace(&mut has_passed, true);
+            has_passed = is_later || candidate.is(after);
+            is_later.then(|| candidate.own_attribute(name))?
+        };
+        class.find_in_mro(search).filter(|_| !name.equals(name!("__class__")))
+    }
+
     /// `super(after, object).name`, without making the proxy or a bound method.
     pub fn find_method(vm: &Vm, after: &Type, object: &Value, name: &Str) -> PyResult<Method> {
         if !object.is_none()

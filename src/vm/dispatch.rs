@@ -251,7 +251,7 @@ impl Cpu {
     /// Leaves the instruction, which has had no effect yet, to its general handler.
     #[inline(always)]
     pub fn decline(self) -> Outcome {
-        self.jump(handler_of(self.ip.kind as u16))
+        self.jump(declined)
     }
 
     /// Calls ordinary Rust code, which may run Python, raise, or change the running frame.
@@ -377,6 +377,11 @@ impl Cpu {
 handler! {
     pub fn leave(cpu) {
         Outcome(cpu.vm().outcome.get())
+    }
+
+    #[cold]
+    pub fn declined(cpu) {
+        cpu.jump(handler_of(cpu.ip.kind as u16))
     }
 
     fn destroy_one(cpu) {

@@ -70,7 +70,7 @@ instructions! {
     LoadAttribute "$r = $0.$n" => general(attributes::load, fast::attributes::load);
     LoadMethod "$r, $1 = $0.$n" => general(attributes::load_method, fast::attributes::load);
     LoadSuper "$r = $0($1, $2).$k" => general(attributes::load_super);
-    LoadSuperMethod "$r, $3 = $0($1, $2).$k" => general(attributes::load_super);
+    LoadSuperMethod "$r, $3 = $0($1, $2).$k" => general(attributes::load_super, fast::inherited::load_method);
     StoreAttribute "$1.$n = $0" => general(attributes::store, fast::attributes::store);
     DeleteAttribute "$0.$n" => general(attributes::delete);
 

@@ -25,6 +25,7 @@ mod unwind;
 pub mod watch;
 
 pub use entry::{RECURSION_LIMIT, call_function};
+pub(crate) use fast::constructors::Blueprint;
 pub use frame_object::FrameObject;
 pub use general::coroutines::awaitable_iterator;
 pub use generator::{Generator, GeneratorState, Resumption, Sent};

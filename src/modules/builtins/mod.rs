@@ -8,6 +8,7 @@ use crate::object::prelude::*;
 use crate::types::exceptions::exception_group_class;
 use crate::types::iterators::{self, CallableIterator};
 use crate::types::{bytearray, complex, memoryview, method, property, range, set, slice, superclass};
+use crate::vm::{Generator, Sent};
 
 pub static DEF: ModuleDef = ModuleDef {
     name: "builtins",
@@ -150,8 +151,10 @@ functions! { FUNCTIONS:
     fn next(vm: &Vm, iterator: &Value, default: Option<&Value>) -> PyResult {
         match default {
             Some(default) => Ok(vm.next(iterator)?.unwrap_or_else(|| default.clone())),
-            // `__next__` keeps the value that a generator returns.
-            None if iterator.class().static_name() == "generator" => vm.call_method(iterator, name!("__next__"), &[]),
+            // Its `StopIteration` carries the value that it returns.
+            None if let Some(generator) = iterator.exact::<Generator>() => {
+                generator.item_of(vm, generator.resume(vm, Sent::Value(Value::NONE))?)
+            }
             None => vm.next_or_stop(iterator)?.ok_or_else(|| vm.raise_new(&exc::StopIteration, &[])),
         }
     }

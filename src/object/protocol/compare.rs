@@ -2,11 +2,17 @@
 
 use crate::object::Word;
 use crate::object::prelude::*;
+use core::cmp::Ordering;
 
 /// The hash of an integer that fits a machine word.
 #[inline(always)]
 fn hash_small_int(n: i64) -> i64 {
     n - i64::from(n == -1)
+}
+
+#[inline(never)]
+fn flat_tuples_are_equal(a: &Tuple, b: &Tuple) -> Option<bool> {
+    crate::types::sequence::quick_order(&a.as_value(), &b.as_value()).map(Ordering::is_eq)
 }
 
 impl Value {
@@ -34,7 +40,10 @@ impl Value {
         if Word::both_ints(self.word(), other.word()) {
             return Some(false);
         }
-        Some(self.exact::<Str>()?.equals(other.exact::<Str>()?))
+        match self.exact::<Str>() {
+            Some(text) => Some(text.equals(other.exact::<Str>()?)),
+            None => flat_tuples_are_equal(self.exact::<Tuple>()?, other.exact::<Tuple>()?),
+        }
     }
 }
 

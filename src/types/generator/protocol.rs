@@ -123,7 +123,7 @@ impl Generator {
     }
 
     /// What a method that resumed the generator gives: the item, or the exception that says that it has ended.
-    pub(super) fn item_of(&self, vm: &Vm, resumption: Resumption) -> PyResult {
+    pub fn item_of(&self, vm: &Vm, resumption: Resumption) -> PyResult {
         match resumption {
             Resumption::Yielded(item) => Ok(item),
             Resumption::Returned(_) if self.class().is(&ASYNC_GENERATOR) => {

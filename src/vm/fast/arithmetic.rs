@@ -190,7 +190,7 @@ handler! {
     }
 
     fn counts[const OP: u8](cpu) {
-        let (a, b) = guard!(cpu, count(cpu.word(0)).zip(count(cpu.word(1))));
+        let (a, b) = (guard!(cpu, count(cpu.word(0))), guard!(cpu, count(cpu.word(1))));
         cpu.store(guard!(cpu, int_result::<OP>(a, b).and_then(Word::from_int)))
     }
 

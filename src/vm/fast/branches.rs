@@ -35,7 +35,7 @@ pub fn compare(cx: Cx) -> Option<Handler> {
     Some(match cx.input(0).word() {
         _ if feedback & met::FLOATS != 0 => select!(compare_numbers[], (operator) in [0 1 2 3 4 5], jumps),
         word if word.is_int() => select!(compare_ints[], (operator) in [0 1 2 3 4 5], jumps),
-        word if jumps && exact::<StrData>(word).is_some() => select!(jump_if_strings[], (operator) in [2 3]),
+        word if exact::<StrData>(word).is_some() => select!(compare_strings[], (operator) in [2 3], jumps),
         _ => return None,
     })
 }
@@ -104,7 +104,8 @@ fn same_bytes(mut a: &[u8], mut b: &[u8]) -> bool {
 /// Whether two strings are equal.
 #[inline(always)]
 pub fn equal_text(a: Word, b: Word) -> Option<bool> {
-    exact::<StrData>(a).zip(exact::<StrData>(b)).map(|(a, b)| a.is(b) || same_bytes(a.as_bytes(), b.as_bytes()))
+    let (a, b) = (exact::<StrData>(a)?, exact::<StrData>(b)?);
+    Some(a.is(b) || !(a.is_interned() && b.is_interned()) && same_bytes(a.as_bytes(), b.as_bytes()))
 }
 
 handler! {
@@ -120,10 +121,14 @@ handler! {
         cpu.answer::<JUMPS>(holds::<OP, _>(a, b))
     }
 
-    fn jump_if_strings[const OP: u8](cpu) {
-        let is_equal = guard!(cpu, equal_text(cpu.word(0), cpu.word(1)));
-        let next = if holds::<OP, _>(is_equal, true) { opaque(cpu.ip).target() } else { cpu.ip.next() };
-        cpu.release_both_and_goto(cpu.consumed_if_owned(0), cpu.consumed_if_owned(1), next)
+    fn compare_strings[const OP: u8, const JUMPS: bool](cpu) {
+        let holds = holds::<OP, _>(guard!(cpu, equal_text(cpu.word(0), cpu.word(1))), true);
+        let (left, right) = (cpu.consumed_if_owned(0), cpu.consumed_if_owned(1));
+        if !JUMPS {
+            let old = cpu.fp.replace(cpu.ip.dst, Word::from_bool(holds));
+            return cpu.release_all_and_goto([left, right], old, cpu.ip.next());
+        }
+        cpu.release_both_and_goto(left, right, if holds { opaque(cpu.ip).target() } else { cpu.ip.next() })
     }
 
     pub fn jump(cpu) {

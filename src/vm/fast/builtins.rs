@@ -4,6 +4,7 @@ use super::prelude::*;
 use crate::object::TypeData;
 use crate::types::builtin::{Builtin, BuiltinData};
 use crate::types::descriptor::{MethodDescriptor, MethodDescriptorData};
+use crate::types::range::{RANGE, RangeIterator, RangeIteratorData, small_length};
 use crate::types::set::{Set, SetData};
 use crate::types::{dict::DictData, list::ListData, str::StrData, tuple::TupleData};
 use crate::vm::general::calls::{keyword_names, store_native};
@@ -21,10 +22,14 @@ pub fn call(ip: Ip, callable: &Value, has_gap: bool) -> Option<Handler> {
         return Some(intrinsic.unwrap_or(select!(call_method[], (count) in [2 3 4 5 6])));
     }
     callable.exact::<Type>().filter(|class| class.spec.is_some() && !has_gap)?;
-    Some(if callable.is_object(&TYPE) && count == 2 && keyword_names(ip).is_none() {
-        type_of
-    } else {
-        select!(call_type[], (count) in [1 2 3 4])
+    let next = ip.next();
+    let is_iterated = next.kind == Kind::GetIterator && next.owns(0) && next.operand(0) == ip.dst;
+    Some(match count {
+        2 if callable.is_object(&TYPE) && keyword_names(ip).is_none() => type_of,
+        2..=4 if callable.is_object(&RANGE) && keyword_names(ip).is_none() && is_iterated => {
+            select!(iterate_range[], (count) in [2 3 4])
+        }
+        _ => select!(call_type[], (count) in [1 2 3 4]),
     })
 }
 
@@ -104,8 +109,9 @@ handler! {
     }
 
     fn call_method[const N: usize](cpu) {
-        let (method, receiver) = guard!(cpu, exact::<MethodDescriptorData>(cpu.word(0)).zip(header(cpu.word(1))));
-        if !receiver.shape().class().is(&method.base.owner) {
+        let method = guard!(cpu, exact::<MethodDescriptorData>(cpu.word(0)).filter(|_| cpu.word(1) != Word::EMPTY));
+        // SAFETY: the slot keeps it alive.
+        if !unsafe { cpu.word(1).borrow() }.class().is(&method.base.owner) {
             return cpu.run(general::calls::call);
         }
         cpu.call(|cx| {
@@ -120,6 +126,24 @@ handler! {
         cpu.call(|cx| {
             let class = cx.expect::<TypeData>(0)?;
             with_operands::<N>(cx, |operands| class.instantiate(cx.vm, general::calls::split(cx.ip, operands).1))
+        })
+    }
+
+    /// `range`, and the `GetIterator` after it.
+    fn iterate_range[const N: usize](cpu) {
+        guard!(cpu, if cpu.word(0) == RANGE.as_value().word());
+        if !(cpu.word(1).is_int() && cpu.word(N / 2).is_int() && cpu.word(N - 1).is_int()) || N == 4 && cpu.word(3).int() == 0 {
+            return cpu.jump(call_type::<N>);
+        }
+        cpu.call(|cx| {
+            let argument = |index| cx.input(index).word().int();
+            let (start, stop) = if N == 2 { (0, argument(1)) } else { (argument(1), argument(2)) };
+            let step = if N == 4 { argument(3) } else { 1 };
+            let data = RangeIteratorData { next: start.into(), step: step.into(), remaining: small_length(start, stop, step).into() };
+            let iterator = RangeIterator::alloc(cx.vm, data)?;
+            drop(cx.take(0));
+            cx.fp.store(cx.ip.next().dst.into(), iterator.into());
+            Ok(cx.ip.next().next())
         })
     }
 

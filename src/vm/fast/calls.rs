@@ -1,8 +1,7 @@
 //! Calls to Python functions and classes.
 
-use super::builtins;
 use super::prelude::*;
-use crate::object::{Instance, TypeData};
+use super::{builtins, constructors};
 use crate::types::function::{Function, FunctionData};
 use crate::types::method::{BoundMethod, BoundMethodData};
 use crate::vm::frame::{Exit, Fp};
@@ -46,9 +45,7 @@ pub fn call(cx: Cx) -> Option<Handler> {
         method.function.exact::<Function>().filter(|function| takes(function, count + 1) && !has_keywords)?;
         return Some(select!(call_bound_method[], (lead) in [0 1]));
     }
-    let initializer = callable.downcast::<Type>()?.python_initializer()?;
-    program_of(&initializer).filter(|program| program.has_fixed_parameters())?;
-    Some(select!(construct[], (lead) in [0 1], takes(&initializer, count + 1) && !has_keywords))
+    constructors::form(callable.downcast::<Type>()?, lead, (!has_keywords).then_some(count))
 }
 
 #[inline(always)]
@@ -58,7 +55,7 @@ pub fn program_of<'a>(function: &Function) -> Option<&'a Program> {
 }
 
 #[inline(always)]
-fn has_lead<const LEAD: u8>(cpu: Cpu, arguments: usize) -> bool {
+pub fn has_lead<const LEAD: u8>(cpu: Cpu, arguments: usize) -> bool {
     LEAD == lead::NOTHING && arguments == 0 || (cpu.word(1) == Word::EMPTY) == (LEAD == lead::EMPTY)
 }
 
@@ -76,7 +73,7 @@ pub fn spare_frame(cpu: Cpu, program: &Program) -> Option<Fp> {
 
 /// How a call's own arguments fill the parameters of a function that has no `*args` or `**kwargs`.
 #[derive(Clone, Copy)]
-struct Binding {
+pub struct Binding {
     /// For each argument, in one byte, the number of its parameter.
     parameters: u64,
     /// One bit for each parameter that takes its default.
@@ -86,7 +83,7 @@ struct Binding {
 impl Binding {
     /// There is none if the call would raise, or if finding out takes more than comparing addresses.
     #[inline(always)]
-    fn of(cpu: Cpu, function: &Function, program: &Program, skipped: usize, count: usize) -> Option<Binding> {
+    pub fn of(cpu: Cpu, function: &Function, program: &Program, skipped: usize, count: usize) -> Option<Binding> {
         let (code, keywords) = (program.code(), keyword_names(cpu.ip).map_or(&[][..], Tuple::items));
         let (given, positional) = (count.checked_sub(keywords.len())?, code.arg_count as usize);
         let total = positional + code.keyword_only_count as usize;
@@ -129,21 +126,31 @@ impl Binding {
         Some(())
     }
 
+    /// Hands `put` each parameter's number and value.
     #[inline(always)]
-    fn apply<const LEAD: u8>(self, cpu: Cpu, frame: Fp, count: usize) {
-        let (program, first) = (frame.program(), frame.program().first_local());
+    pub fn apply<const LEAD: u8>(
+        self,
+        cpu: Cpu,
+        function: &Function,
+        program: &Program,
+        count: usize,
+        put: impl Fn(usize, Word),
+    ) {
         for index in 0..count {
-            frame
-                .replace(first + (self.parameters >> (8 * index) & 0xFF) as usize, cpu.take(1 + LEAD as usize + index));
+            put((self.parameters >> (8 * index) & 0xFF) as usize, cpu.take(1 + LEAD as usize + index));
         }
-        self.for_each_default(frame.function(), program, |parameter, word| {
-            _ = frame.replace(first + parameter, retained(word))
-        });
+        self.for_each_default(function, program, |parameter, word| put(parameter, retained(word)));
     }
 }
 
 #[inline(always)]
-fn argument_count<const LEAD: u8>(cpu: Cpu) -> usize {
+pub fn parameters_of(program: &Program, frame: Fp) -> impl Fn(usize, Word) {
+    let first = program.first_local();
+    move |parameter, word| _ = frame.replace(first + parameter, word)
+}
+
+#[inline(always)]
+pub fn argument_count<const LEAD: u8>(cpu: Cpu) -> usize {
     usize::from(cpu.ip.mode() & mode::COUNT) - 1 - LEAD as usize
 }
 
@@ -175,9 +182,10 @@ handler! {
         let count = argument_count::<LEAD>(cpu);
         let function = guard!(cpu, exact::<FunctionData>(cpu.word(0)).filter(|_| has_lead::<LEAD>(cpu, count)));
         let program = guard!(cpu, program_of(function));
-        let (binding, frame) = guard!(cpu, Binding::of(cpu, function, program, 0, count).zip(spare_frame(cpu, program)));
+        let binding = guard!(cpu, Binding::of(cpu, function, program, 0, count));
+        let frame = guard!(cpu, spare_frame(cpu, program));
         program.use_frame(frame, cpu.take(0));
-        binding.apply::<LEAD>(cpu, frame, count);
+        binding.apply::<LEAD>(cpu, function, program, count, parameters_of(program, frame));
         enter(cpu, program, frame, Exit::Store).dispatch()
     }
 
@@ -191,28 +199,6 @@ handler! {
         let consumed = cpu.consumed_if_owned(0);
         pass::<LEAD>(cpu, frame, program.first_local() + 1, count);
         let callee = enter(cpu, program, frame, Exit::Store);
-        callee.release_and_goto(consumed, callee.ip)
-    }
-
-    /// With `EXACT`, the arguments fill the parameters of `__init__` in order.
-    fn construct[const LEAD: u8, const EXACT: bool](cpu) {
-        let count = argument_count::<LEAD>(cpu);
-        let class = guard!(cpu, header(cpu.word(0)).and_then(|class| class.as_value().into_downcast::<TypeData>()));
-        let (initializer, shape) = guard!(cpu, class.known_constructor().filter(|_| has_lead::<LEAD>(cpu, count)));
-        let program = guard!(cpu, program_of(initializer).filter(|program| !EXACT || program.arity as usize == count + 1));
-        let binding = if EXACT { None } else { Some(guard!(cpu, Binding::of(cpu, initializer, program, 1, count))) };
-        let frame = guard!(cpu, spare_frame(cpu, program));
-        // SAFETY: it is the first shape of a plain heap class.
-        let instance = guard!(cpu, unsafe { Instance::with_shape(shape) }).into_word();
-        program.use_frame(frame, initializer.to_value().into_word());
-        frame.replace(program.first_local(), retained(instance));
-        core::mem::forget(frame.held.replace(Some(owned(instance))));
-        let consumed = cpu.consumed_if_owned(0);
-        match binding {
-            Some(binding) => binding.apply::<LEAD>(cpu, frame, count),
-            None => pass::<LEAD>(cpu, frame, program.first_local() + 1, count),
-        }
-        let callee = enter(cpu, program, frame, Exit::Initializer);
         callee.release_and_goto(consumed, callee.ip)
     }
 }

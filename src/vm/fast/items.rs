@@ -33,11 +33,15 @@ fn sequence_kind(word: Word) -> Option<u8> {
 /// `Word::int` gives at least 2^50 in size for what is no integer, so an index needs no other check.
 #[inline(always)]
 fn position(index: i64, len: usize) -> Option<usize> {
-    if (index as usize) < len {
-        return Some(index as usize);
+    let mut position = index as usize;
+    if position >= len {
+        core::hint::cold_path();
+        position = position.wrapping_add(len);
+        if position >= len {
+            return None;
+        }
     }
-    core::hint::cold_path();
-    Some(len.wrapping_add(index as usize)).filter(|&position| index < 0 && position < len)
+    Some(position)
 }
 
 #[inline(always)]
@@ -54,7 +58,8 @@ pub fn tuple_words<'a>(tuple: &Tuple) -> &'a [Word] {
 
 #[inline(always)]
 fn item<T: Copy>(items: &[T], index: i64) -> Option<T> {
-    position(index, items.len()).and_then(|position| items.get(position).copied())
+    // SAFETY: a position is less than the length.
+    Some(*unsafe { items.get_unchecked(position(index, items.len())?) })
 }
 
 /// The string of one character, once `make_ascii_characters` has been called.
@@ -90,7 +95,9 @@ pub fn peek_item<const KIND: u8>(container: Word, index: i64) -> Option<Word> {
 #[inline(always)]
 pub fn list_item<'a>(container: Word, index: i64) -> Option<&'a mut Word> {
     let items = list_words(container)?;
-    items.get_mut(position(index, items.len())?)
+    let position = position(index, items.len())?;
+    // SAFETY: a position is less than the length.
+    Some(unsafe { items.get_unchecked_mut(position) })
 }
 
 /// The bytes of an array's item.

@@ -10,6 +10,7 @@ use crate::types::iterators::{EnumerateData, ListIteratorData, TupleIteratorData
 use crate::types::range::RangeIteratorData;
 use crate::types::text::iterator::{BYTEARRAY_ITERATOR, BYTES_ITERATOR, STR_ASCII_ITERATOR, TextIteratorData};
 use crate::types::{bytearray::ByteArrayData, bytes::BytesData, str::StrData};
+use crate::vm::dispatch::declined;
 use crate::vm::frame::Exit;
 use crate::vm::generator::GeneratorData;
 use crate::vm::{Generator, entry, typed};
@@ -213,7 +214,7 @@ loop_forms! {
         unpack.release_both_and_goto(old, unpack.fp.replace(unpack.ip.output(1), item), unpack.ip.next())
     }
 
-    fn next_row[const KIND: u8, const N: usize,](cpu) else decline {
+    fn next_row[const KIND: u8, const N: usize,](cpu) else declined {
         let zip = sure!(exact::<ZipData>(cpu.word(0)));
         let inner: [Word; N] = sure!(tuple_words(&zip.iterators).try_into().ok());
         let mut items = [Word::EMPTY; N];
@@ -225,22 +226,18 @@ loop_forms! {
         spread(cpu.at(cpu.ip.next()), items, Word::EMPTY)
     }
 
-    fn next_from_generator[](cpu) else decline {
+    fn next_from_generator[](cpu) else declined {
         let generator = exact::<GeneratorData>(cpu.word(0)).filter(|it| it.accepts(true) && entry::may_call(cpu.fp));
         resume(cpu, sure!(generator), Exit::ForEach, Word::NONE)
     }
 
-    fn next_entry[](cpu) else decline {
+    fn next_entry[](cpu) else declined {
         sure!(header(cpu.word(0)).filter(|iterator| iterator.shape().class().is(&ITEM_ITERATOR)));
         cpu.call(|cx| store_pair(cx, cx.expect::<DictIteratorData>(0)?.next_pair(cx.vm)?))
     }
 }
 
 handler! {
-    fn decline(cpu) {
-        cpu.decline()
-    }
-
     /// Ends a loop whose iterator has run out, or declines if it is not of the expected kind.
     fn end_of_items(cpu) {
         let word = cpu.word(0);

@@ -5,6 +5,8 @@ pub mod attributes;
 pub mod branches;
 pub mod builtins;
 pub mod calls;
+pub mod constructors;
+pub mod inherited;
 pub mod items;
 pub mod loops;
 pub mod moves;
@@ -25,7 +27,7 @@ pub mod prelude {
     #[inline(always)]
     pub fn header<'a>(word: Word) -> Option<&'a Header> {
         // SAFETY: handlers read words only from places that own them, and run no Python code while they use one.
-        word.is_heap().then(|| unsafe { word.header() })
+        if word.is_heap() { Some(unsafe { word.header() }) } else { None }
     }
 
     /// The same, if its type is exactly the payload's own.

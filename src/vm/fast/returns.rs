@@ -32,6 +32,7 @@ handler! {
             core::hint::cold_path();
             return cpu.run(typed::warm_up);
         }
+        cpu.ip.feedback().update(|count| count.wrapping_add(1));
         cpu.jump(return_value::<ANY_NUMBER>)
     }
 

@@ -19,10 +19,14 @@ pub fn load_method(cx: Cx) -> PyResult<Ip> {
     finish_method(cx, cx.vm.get_method(&cx.input(0), cx.name())?, 0, 1)
 }
 
+pub fn super_name<'a>(ip: Ip) -> &'a Str {
+    // SAFETY: lowering put one of the code's names there.
+    unsafe { Word(ip.cache[0].get()).header().cast() }
+}
+
 /// The operands are whatever `super` names here, the class and the instance.
 pub fn load_super(cx: Cx) -> PyResult<Ip> {
-    // SAFETY: lowering put one of the code's names there.
-    let name: &Str = unsafe { Word(cx.ip.cache[0].get()).header().cast() };
+    let name = super_name(cx.ip);
     let (vm, callee, class, instance) = (cx.vm, cx.input(0), cx.input(1), cx.input(2));
     let method = match class.downcast::<Type>().filter(|_| callee.is_object(&SUPER)) {
         Some(class) => Super::find_method(vm, class, &instance, name)?,

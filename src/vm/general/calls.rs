@@ -6,8 +6,8 @@ use crate::rt::poll;
 use crate::types::dict::DictData;
 use crate::types::function::Function;
 use crate::types::method::BoundMethod;
-use crate::vm::entry;
 use crate::vm::frame::{Exit, Fp};
+use crate::vm::{Kind, entry};
 
 enum Call {
     Finished(Value),
@@ -120,6 +120,18 @@ pub fn call_spread(cx: Cx) -> PyResult<Ip> {
 /// The operands are a mapping, the keyword arguments so far, and the callable.
 pub fn merge_keywords(cx: Cx) -> PyResult<Ip> {
     let (vm, mapping, keywords, callable) = (cx.vm, cx.input(0), cx.expect::<DictData>(1)?, cx.input(2));
+    // A call copies the entries out before it runs any Python code, so it needs no dict of its own.
+    let call = cx.ip.next();
+    if keywords.is_empty()
+        && mapping.exact::<Dict>().is_some()
+        && call.kind == Kind::CallSpread
+        && cx.slot(call.operand(1)).exact::<Tuple>().is_some()
+        && call.owns(2)
+        && call.operand(2) == cx.ip.operand(1)
+    {
+        cx.fp.store(call.operand(2).into(), cx.take(0));
+        return Ok(call);
+    }
     if keywords.is_empty() && Dict::plain(&mapping).is_some() {
         keywords.update(vm, &mapping)?;
         return cx.done();

@@ -21,6 +21,12 @@ pub fn orderings(operator: CompareOp) -> u64 {
     [-1, 0, 1].into_iter().map(|n: i32| u64::from(operator.holds(n.cmp(&0))) << (n + 1)).sum()
 }
 
+/// Which bit of `orderings` says how `a` stands to `b`.
+#[inline(always)]
+fn rank<T: PartialOrd>(b: T, a: T) -> u8 {
+    u8::from(a >= b) + u8::from(a > b)
+}
+
 /// Leaves a callee and its receiver for the general `Call` that `cpu` is at.
 #[inline(always)]
 fn hand_over(cpu: Cpu, callee: Word, receiver: Option<Word>) -> Outcome {
@@ -49,11 +55,15 @@ typed_handler! {
     /// A comparison as a value. The instruction gives its `orderings`.
     pub fn compare[const TEST: u8, const LEFT: u8, const RIGHT: u8, const TO: u8](machine) {
         let order = match TEST {
-            test::INTS => sure!(machine.int::<RIGHT>()).cmp(&sure!(machine.int::<LEFT>())).reverse() as i8,
-            test::FLOATS => sure!(sure!(machine.float::<RIGHT>()).partial_cmp(&sure!(machine.float::<LEFT>()))).reverse() as i8,
-            _ => i8::from(!sure!(equal_text(sure!(machine.word::<RIGHT>()), sure!(machine.word::<LEFT>())))),
+            test::INTS => rank(sure!(machine.int::<RIGHT>()), sure!(machine.int::<LEFT>())),
+            test::FLOATS => {
+                let (b, a) = (sure!(machine.float::<RIGHT>()), sure!(machine.float::<LEFT>()));
+                sure!(a.partial_cmp(&b));
+                rank(b, a)
+            }
+            _ => u8::from(sure!(equal_text(sure!(machine.word::<RIGHT>()), sure!(machine.word::<LEFT>())))),
         };
-        let holds = machine.immediate() >> (order + 1) & 1;
+        let holds = machine.immediate() >> order & 1;
         if TO == via::AS_INT { machine.give_int::<{ via::STACK }>(holds as i64) } else { machine.give_word::<TO>(Word::from_bool(holds != 0)) }
     }
 

@@ -1,15 +1,15 @@
 //! Writing typed instructions for trees. A function gives `None` if no instruction fits, or the registers run out.
 
 use super::machine::{REGISTERS, via};
-use super::numbers::operator::{LOW_BITS, MIN, POWER};
+use super::numbers::operator::{ADD, LOW_BITS, MIN, MULTIPLY, POWER, SUBTRACT};
 use super::operands::{self, Need, Part, choices};
-use super::tree::{Class, Node, Tree};
+use super::tree::{Class, Condition, Node, Tree};
 use super::{Site, control, forms, wide};
 use crate::object::prelude::*;
 use crate::vm::Kind;
 use crate::vm::dispatch::{self, Handler};
 use crate::vm::fast::items::sequence;
-use crate::vm::op::Op;
+use crate::vm::op::{Op, Slot};
 
 /// How many registers and spare wide integers are in use.
 #[derive(Default, Clone, Copy)]
@@ -29,6 +29,13 @@ pub struct Emitter {
     usage: Usage,
     /// How many operands have been sent to the stack, or tried.
     pushes: usize,
+}
+
+/// An instruction, and the operands that must be on the stack for it.
+struct Fused<'a> {
+    handler: Handler,
+    pushed: Vec<&'a Tree>,
+    words: Vec<u64>,
 }
 
 pub type Operand<'a> = (&'a Tree, Need);
@@ -51,14 +58,50 @@ impl Emitter {
         self.code.extend(op.to_words());
     }
 
+    /// Releases a temporary, even if the code has been dropped meanwhile.
+    pub fn release(&mut self, slot: Slot) {
+        let release = Op { owned: 1, ..Op::new(Kind::Release) };
+        release.set_operand(0, slot);
+        self.restart = super::NO_RESTART;
+        self.copy(&release);
+    }
+
+    /// Where the last instruction is.
+    pub fn last(&self) -> u32 {
+        self.sites.last().map_or(0, |site| site.at)
+    }
+
+    /// Makes the instruction at `jump` go to `target`.
+    pub fn aim(&mut self, jump: u32, target: u32) {
+        let (at, distance) = (jump as usize, 8 * (i64::from(target) - i64::from(jump)));
+        // Both kinds of instruction keep it in the top half of a word.
+        let word = if self.code[at] >> 16 & 0xFF == Kind::Typed as u64 { at } else { at + 3 };
+        self.code[word] = self.code[word] & u64::from(u32::MAX) | (distance as u64) << 32;
+    }
+
+    pub fn jump_if(&mut self, condition: &Condition) -> Option<()> {
+        match *condition {
+            Condition::Order(class, operator, [ref left, ref right]) => {
+                self.with_two((left, Need::Value(class)), (right, Need::Value(class)), &[], |left, right| {
+                    forms::jump_on_order(class, operator as u8, left, right)
+                })
+            }
+            Condition::Test(test, is_negated, [ref left, ref right]) => {
+                self.with_two((left, WORD), (right, WORD), &[], |left, right| {
+                    forms::jump_on_test(test, is_negated, left, right)
+                })
+            }
+        }
+    }
+
     /// Keeps what `write` writes only if it succeeds and `keeps`.
     pub fn attempt(&mut self, keeps: bool, write: impl FnOnce(&mut Emitter) -> Option<()>) -> Option<()> {
-        let (length, sites, usage) = (self.code.len(), self.sites.len(), self.usage);
+        let (length, sites, usage, restart) = (self.code.len(), self.sites.len(), self.usage, self.restart);
         let result = write(self);
         if result.is_none() || !keeps {
             self.code.truncate(length);
             self.sites.truncate(sites);
-            self.usage = usage;
+            (self.usage, self.restart) = (usage, restart);
         }
         result
     }
@@ -165,7 +208,41 @@ impl Emitter {
         self.with_parts(left, right, |a, b| Some((form(a.mode, b)?, rest)))
     }
 
+    /// Chooses the one instruction that adds a product to `base`, or subtracts it.
+    fn multiply_add<'a>(class: Class, operator: u8, base: &'a Tree, product: &'a Node, to: &Part) -> Option<Fused<'a>> {
+        let ((first, second), need) = (product.operands((class, MULTIPLY))?, Need::Value(class));
+        let mut found = Vec::new();
+        for (first, second) in [(first, second), (second, first)] {
+            for (a, b) in
+                choices(first, need).iter().flat_map(|a| choices(second, need).into_iter().map(move |b| (a, b)))
+            {
+                for part in choices(base, need) {
+                    let form = |to| forms::multiply_add(class, operator, part.mode, a.mode, b.mode, to);
+                    let update = form(via::LEFT).filter(|_| part == *to).map(|form| (form, &[][..]));
+                    let Some((handler, rest)) = update.or_else(|| Some((form(to.mode)?, &to.words[..]))) else {
+                        continue;
+                    };
+                    let operands = [(&part, base), (a, first), (&b, second)];
+                    let pushed = operands.iter().filter(|it| it.0.mode == via::STACK).map(|it| it.1).collect();
+                    found.push(Fused { handler, pushed, words: [&b.words, &a.words, &part.words, rest].concat() });
+                }
+            }
+        }
+        found.into_iter().min_by_key(|fused| fused.pushed.len())
+    }
+
     fn binary(&mut self, class: Class, operator: u8, left: &Tree, right: &Tree, to: &Part) -> Option<()> {
+        let fused = [(left, right), (right, left)].into_iter().take(match operator {
+            ADD => 2,
+            SUBTRACT => 1,
+            _ => 0,
+        });
+        let fused = fused.filter_map(|(base, product)| Emitter::multiply_add(class, operator, base, product, to));
+        if let Some(Fused { handler, pushed, words }) = fused.min_by_key(|fused| fused.pushed.len()) {
+            pushed.into_iter().try_for_each(|tree| self.push(tree, class))?;
+            self.instruction(handler, &[&words]);
+            return Some(());
+        }
         let need = Need::Value(class);
         self.with_parts((left, if operator == LOW_BITS { Need::LowBits } else { need }), (right, need), |a, b| {
             let update =

@@ -42,7 +42,7 @@ fn on_ints(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
 fn on_floats(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
     Some(match (op, left, to) {
         (_, _, LEFT) => {
-            select!(float_binary[], (op) in [ADD SUBTRACT MULTIPLY DIVIDE], (left) in [PLACE ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE ITEM PRODUCT], (to) in [LEFT])
+            select!(float_binary[], (op) in [ADD SUBTRACT MULTIPLY DIVIDE], (left) in [PLACE ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE ITEM], (to) in [LEFT])
         }
         (_, _, ITEM) => {
             select!(float_binary[], (op) in [ADD SUBTRACT MULTIPLY], (left) in [PLACE STACK ITEM], (right) in [PLACE STACK], (to) in [ITEM])
@@ -70,6 +70,32 @@ fn on_wide(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
         _ => {
             select!(wide_binary[], (op) in [ADD SUBTRACT MULTIPLY AND OR XOR FLOOR_DIVIDE REMAINDER SHIFT_LEFT SHIFT_RIGHT WRAPPING_MULTIPLY WRAPPING_SHIFT LOW_BITS], (left) in [PLACE], (right) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE])
         }
+    })
+}
+
+pub fn multiply_add(class: Class, op: u8, base: u8, a: u8, b: u8, to: u8) -> Option<Handler> {
+    use numbers::{float_multiply_add, int_multiply_add};
+    macro_rules! on_floats {
+        ($bases:tt, $destinations:tt) => {
+            match (a, b) {
+                (PLACE, _) => on_floats!($bases, [PLACE], [PLACE IMMEDIATE ATTRIBUTE ITEM], $destinations),
+                (STACK, _) => on_floats!($bases, [STACK], [PLACE STACK IMMEDIATE ATTRIBUTE ITEM], $destinations),
+                (ITEM, _) => on_floats!($bases, [ITEM], [ITEM IMMEDIATE], $destinations),
+                _ => on_floats!($bases, [ATTRIBUTE], [ATTRIBUTE], $destinations),
+            }
+        };
+        ($bases:tt, $a:tt, $b:tt, $destinations:tt) => {
+            select!(float_multiply_add[], (op) in [ADD SUBTRACT], (base) in $bases, (a) in $a, (b) in $b, (to) in $destinations)
+        };
+    }
+    Some(match (class, to) {
+        (Class::Float, LEFT) => on_floats!([PLACE ATTRIBUTE ITEM], [LEFT]),
+        (Class::Float, _) => on_floats!([PLACE STACK IMMEDIATE ATTRIBUTE ITEM PRODUCT], [STACK PLACE]),
+        (Class::Int, _) => select!(
+            int_multiply_add[], (op) in [ADD], (base) in [PLACE STACK IMMEDIATE], (a) in [PLACE STACK],
+            (b) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE]
+        ),
+        _ => return None,
     })
 }
 

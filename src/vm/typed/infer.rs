@@ -1,24 +1,19 @@
 //! Turning a general instruction into a tree. Its types come from its operands' trees, and from what it has met.
 
 use super::access::CLASSES;
+use super::control::test;
 use super::numbers::{function, operator};
 use super::scope::{Scope, borrowed_constant, slot_place};
-use super::tree::{self, Class, Node, Tree, as_float, constant};
+use super::tree::{self, Class, Condition, Node, Tree, as_float, constant};
 use crate::modules::math;
 use crate::object::Shape;
 use crate::types::builtin::Builtin;
 use crate::types::function::Function;
-use crate::vm::Program;
 use crate::vm::fast::arithmetic::met;
 use crate::vm::fast::attributes::cached;
-use crate::vm::fast::calls::program_of;
+use crate::vm::fast::branches::jump_condition;
 use crate::vm::fast::prelude::*;
 use alloc::rc::Rc;
-
-/// Limits on a function that is inlined: its instructions, the nodes of its tree, and how deeply it is nested.
-const INLINED_LENGTH: usize = 32;
-const INLINED_SIZE: usize = 48;
-const INLINED_DEPTH: u8 = 2;
 
 /// How many operands an instruction has, if it may have a typed form.
 pub fn operand_count(op: Ip) -> Option<usize> {
@@ -59,7 +54,7 @@ fn has_float(feedback: u16, left: &Tree, right: &Tree) -> bool {
 }
 
 /// The class that a comparison works in, with strings as words, and its operands in that class.
-pub fn comparison(op: Ip, left: &Tree, right: &Tree) -> Option<(Class, Tree, Tree)> {
+fn comparison(op: Ip, left: &Tree, right: &Tree) -> Option<(Class, Tree, Tree)> {
     let (feedback, operator) = (op.feedback().get(), general::operators::comparison(op));
     if feedback & met::FLOATS != 0 && feedback & !(met::INTS | met::FLOATS) == 0 {
         let (left, right) = float_operands(feedback, left, right);
@@ -67,6 +62,27 @@ pub fn comparison(op: Ip, left: &Tree, right: &Tree) -> Option<(Class, Tree, Tre
     }
     let is_on_text = feedback == met::TEXT && matches!(operator, CompareOp::Eq | CompareOp::Ne);
     Some((if is_on_text { Class::Word } else { class_for(feedback)? }, left.clone(), right.clone()))
+}
+
+/// What an instruction jumps on.
+pub fn condition(op: Ip, inputs: &[Tree]) -> Option<Condition> {
+    let is_negated = op.has(mode::NEGATED);
+    let test = |test, left: &Tree, right| Condition::Test(test, is_negated, [left.clone(), right]);
+    Some(match (op.kind, inputs) {
+        (Kind::JumpIfCompare, [left, right]) => match (comparison(op, left, right)?, jump_condition(op)) {
+            ((Class::Word, a, b), operator) => Condition::Test(test::EQUAL_TEXT, operator == CompareOp::Ne, [a, b]),
+            ((class, a, b), operator) if a.value().is_some() => Condition::Order(class, operator.swapped(), [b, a]),
+            ((class, a, b), operator) => Condition::Order(class, operator, [a, b]),
+        },
+        (Kind::JumpIf, [value]) if value.class() == Class::Int => {
+            let operator = if is_negated { CompareOp::Eq } else { CompareOp::Ne };
+            Condition::Order(Class::Int, operator, [value.clone(), constant(0)])
+        }
+        (Kind::JumpIf, [value]) => test(test::TRUE, value, constant(0)),
+        (Kind::JumpIfNone, [value]) => test(test::IDENTICAL, value, constant(Value::NONE)),
+        (Kind::JumpIfIs, [left, right]) => test(test::IDENTICAL, left, right.clone()),
+        _ => return None,
+    })
 }
 
 /// An inline attribute, if the site has met one shape.
@@ -201,50 +217,6 @@ impl Scope {
             "floor" => unary(Class::Float, Class::Int, function::FLOOR, None),
             _ => unary(Class::Float, Class::Float, function::KERNEL, Some(math::kernel(builtin.def)? as usize as u64)),
         }
-    }
-
-    /// The program of a function that takes this many arguments. It is watched from now on.
-    pub fn program(&mut self, function: &Function, count: usize) -> Option<&'static Program> {
-        let program =
-            program_of(function).filter(|program| program.arity as usize == count && !program.is_diverted())?;
-        self.watch(function.as_value().id());
-        self.watch(program.address());
-        Some(program)
-    }
-
-    /// The result of a short function that only works out a value. The function must be known to stay alive.
-    pub fn inline(&mut self, function: &Function, args: &[Tree]) -> Option<Tree> {
-        let depth = self.inlined.as_ref().map_or(0, |inlined| inlined.2);
-        let program = self
-            .program(function, args.len())
-            .filter(|it| it.general.ops.len() <= INLINED_LENGTH && depth < INLINED_DEPTH)?;
-        let outer = self.inlined.replace((function.to_ref(), program, depth + 1));
-        let result = self.body(program, args);
-        self.inlined = outer;
-        result
-    }
-
-    fn body(&mut self, program: &Program, args: &[Tree]) -> Option<Tree> {
-        let mut slots: Vec<Option<Tree>> = vec![None; program.end_of_locals()];
-        slots.extend(program.constants.iter().map(|&word| borrowed_constant(word)));
-        slots[program.first_local()..].iter_mut().zip(args).for_each(|(slot, arg)| *slot = Some(arg.clone()));
-        // Whatever might raise must end up in the result.
-        let may_raise = |tree: &&Tree| tree.place().is_none() && tree.value().is_none();
-        let mut unused: Vec<Tree> = args.iter().filter(may_raise).cloned().collect();
-        for op in program.general.ops.iter().map(Ip::of) {
-            let count =
-                if op.kind == Kind::Return { 1 } else { operand_count(op).filter(|_| op.kind != Kind::LoadCell)? };
-            let inputs =
-                (0..count).map(|index| slots[usize::from(op.operand(index))].clone()).collect::<Option<Vec<_>>>()?;
-            unused.retain(|tree| !inputs.iter().any(|input| Rc::ptr_eq(input, tree)));
-            if op.kind == Kind::Return {
-                return inputs.into_iter().next().filter(|_| unused.is_empty());
-            }
-            let tree = self.expression(op, &inputs).filter(|tree| tree.size() <= INLINED_SIZE)?;
-            unused.extend(Some(&tree).filter(may_raise).cloned());
-            slots[usize::from(op.dst)] = Some(tree);
-        }
-        None
     }
 
     fn call(&mut self, op: Ip, callee: &Tree, args: &[Tree]) -> Option<Tree> {

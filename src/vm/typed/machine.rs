@@ -84,6 +84,14 @@ pub fn index_bias(offset: i32) -> u64 {
     Word(0).int().wrapping_add(offset.into()) as u64
 }
 
+/// Keeps the compiler from pairing two products in a vector, which only delays both.
+#[inline(always)]
+pub fn scalar(mut x: f64) -> f64 {
+    // SAFETY: it is only a comment.
+    unsafe { core::arch::asm!("/* {} */", inout(xmm_reg) x, options(pure, nomem, nostack, preserves_flags)) };
+    x
+}
+
 impl Machine {
     #[inline(always)]
     pub fn new(cpu: Cpu) -> Machine {
@@ -208,7 +216,7 @@ impl Machine {
         Some(match FROM {
             via::STACK => self.pop_float(),
             via::IMMEDIATE => f64::from_bits(self.immediate()),
-            via::PRODUCT => self.placed().float() * self.placed().float(),
+            via::PRODUCT => scalar(self.placed().float() * self.placed().float()),
             via::MIXED => arithmetic::number(self.placed()),
             _ => self.bits::<FROM>()?.float(),
         })
@@ -234,15 +242,21 @@ impl Machine {
 
     /// Ends a statement by storing a reference of the caller's own.
     #[inline(always)]
-    pub fn store_at(self, target: *mut Word, word: Word) -> Outcome {
+    pub fn store_at<const IS_NUMBER: bool>(self, target: *mut Word, word: Word) -> Outcome {
         // SAFETY: `target` gave the address, and no Python code has run since.
         let old = unsafe { target.replace(word) };
-        if old.is_heap() { self.cpu.release_and_goto(old, self.following()) } else { self.cpu.goto(self.following()) }
+        if old.is_heap() {
+            if IS_NUMBER {
+                core::hint::cold_path();
+            }
+            return self.cpu.release_and_goto(old, self.following());
+        }
+        self.cpu.goto(self.following())
     }
 
     /// Stores a word, which `count` turns into a reference once nothing can fail.
     #[inline(always)]
-    fn store<const TO: u8>(mut self, word: Word, count: impl FnOnce(Word) -> Word) -> Outcome {
+    fn store<const TO: u8, const IS_NUMBER: bool>(mut self, word: Word, count: impl FnOnce(Word) -> Word) -> Outcome {
         let cpu = self.cpu;
         match TO {
             // SAFETY: the left operand has just been read from there, and was an immediate number.
@@ -259,7 +273,7 @@ impl Machine {
             }
             _ => {
                 let target = guard!(cpu, self.target::<TO>());
-                return self.store_at(target, count(word));
+                return self.store_at::<IS_NUMBER>(target, count(word));
             }
         }
         cpu.goto(self.following())
@@ -272,7 +286,7 @@ impl Machine {
             via::STACK => self.push(word.0),
             via::AS_INT => self.push(guard!(cpu, small_int(word)) as u64),
             via::AS_FLOAT => self.push_float(word.float()),
-            _ => return self.store::<TO>(word, retained),
+            _ => return self.store::<TO, false>(word, retained),
         }
         self.proceed()
     }
@@ -282,7 +296,7 @@ impl Machine {
     pub fn give_taken<const TO: u8>(self) -> Outcome {
         let source = self.source;
         // SAFETY: it is a slot.
-        self.store::<TO>(unsafe { source.read() }, |_| unsafe { source.replace(Word::EMPTY) })
+        self.store::<TO, false>(unsafe { source.read() }, |_| unsafe { source.replace(Word::EMPTY) })
     }
 
     #[inline(always)]
@@ -292,7 +306,7 @@ impl Machine {
             self.push(n as u64);
             return self.proceed();
         }
-        self.store::<TO>(guard!(cpu, Word::from_int(n)), |word| word)
+        self.store::<TO, true>(guard!(cpu, Word::from_int(n)), |word| word)
     }
 
     #[inline(always)]
@@ -302,7 +316,7 @@ impl Machine {
             self.push_float(x);
             return self.proceed();
         }
-        self.store::<TO>(guard!(cpu, Word::from_float(x)), |word| word)
+        self.store::<TO, true>(guard!(cpu, Word::from_float(x)), |word| word)
     }
 
     /// Takes a jump, whose distance is in the header. Any may close a loop, so all poll.

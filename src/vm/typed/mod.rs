@@ -7,10 +7,12 @@
 mod machine;
 
 mod access;
+mod calls;
 mod control;
 mod emit;
 mod forms;
 mod infer;
+mod inline;
 mod numbers;
 mod operands;
 mod scope;

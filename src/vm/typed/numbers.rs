@@ -1,6 +1,6 @@
 //! Typed arithmetic and comparisons on machine integers and floats.
 
-use super::machine::via;
+use super::machine::{scalar, via};
 use crate::types::float::arithmetic::{floor, round_even, sqrt};
 use crate::vm::fast::arithmetic::{count, float_result, int_result, number};
 use crate::vm::fast::branches::holds;
@@ -70,6 +70,20 @@ typed_handler! {
         // A division by zero fails here, since a NaN would not survive every later operator.
         sure!((OP != operator::DIVIDE || b != 0.0).then_some(()));
         machine.give_float::<TO>(float_result::<OP>(a, b))
+    }
+
+    /// `BASE + A * B`, or minus.
+    pub fn int_multiply_add[const OP: u8, const BASE: u8, const A: u8, const B: u8, const TO: u8](machine) {
+        let product = sure!(sure!(machine.int::<B>()).checked_mul(sure!(machine.int::<A>())));
+        let base = sure!(machine.int::<BASE>());
+        machine.give_int::<TO>(sure!(int_result::<OP>(base, product)))
+    }
+
+    /// The same, rounding twice.
+    pub fn float_multiply_add[const OP: u8, const BASE: u8, const A: u8, const B: u8, const TO: u8](machine) {
+        let product = scalar(sure!(machine.float::<B>()) * sure!(machine.float::<A>()));
+        let base = sure!(machine.float::<BASE>());
+        machine.give_float::<TO>(float_result::<OP>(base, product))
     }
 
     pub fn int_unary[const FUNCTION: u8, const FROM: u8, const TO: u8](machine) {

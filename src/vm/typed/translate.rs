@@ -4,21 +4,19 @@
 //! each statement works out all that it needs before it changes anything. When a guard fails, the general code can
 //! therefore take over at the first instruction whose tree is unwritten. Whatever has no typed form is copied.
 
-use super::control::{self, test};
-use super::emit::{Emitter, WORD};
+use super::control;
+use super::emit::Emitter;
 use super::infer::{self, operand_count};
 use super::machine::via;
-use super::operands::{Need, Part};
+use super::operands::Part;
 use super::scope::{Scope, slot_place};
-use super::tree::{self, Class, Node, Tree};
+use super::tree::{self, Class, Condition, Node, Tree};
 use super::{Version, forms};
-use crate::types::descriptor::MethodDescriptor;
-use crate::types::function::Function;
 use crate::vm::dispatch;
 use crate::vm::fast::attributes::cached;
 use crate::vm::fast::items::sequence;
 use crate::vm::fast::prelude::*;
-use crate::vm::fast::{branches, loops, returns};
+use crate::vm::fast::{loops, returns};
 use crate::vm::op::{Op, Slot};
 use crate::vm::program::Listing;
 use smallvec::SmallVec;
@@ -28,43 +26,43 @@ const MAX_TREE: u32 = 48;
 
 /// A value that the general code has in a temporary, and the typed code has not worked out yet.
 #[derive(Clone)]
-struct Pending {
-    slot: Slot,
-    tree: Tree,
+pub struct Pending {
+    pub slot: Slot,
+    pub tree: Tree,
     /// The first and last instructions that it stands for.
-    start: u32,
-    end: u32,
+    pub start: u32,
+    pub end: u32,
     /// The temporaries that it consumes. Working it out twice would then be wrong.
-    consumes: SmallVec<[Slot; 2]>,
+    pub consumes: SmallVec<[Slot; 2]>,
     /// Whether those may be objects, which must be released.
-    is_wide: bool,
+    pub is_wide: bool,
     /// Whether the tree is only the receiver of the `LoadMethod` at `end`.
-    is_receiver: bool,
+    pub is_receiver: bool,
 }
 
 /// The operands of an instruction, and what a tree made of them would stand for.
-struct Inputs {
-    trees: SmallVec<[Tree; 4]>,
-    whole: Pending,
+pub struct Inputs {
+    pub trees: SmallVec<[Tree; 4]>,
+    pub whole: Pending,
     /// Which of the operands are temporaries that have been worked out, and are consumed.
-    stored: u8,
+    pub stored: u8,
 }
 
-struct Translator<'a> {
+pub struct Translator<'a> {
     general: &'a Listing,
-    scope: Scope,
+    pub scope: Scope,
     /// Instructions that stay general, since their typed forms kept failing.
     excluded: &'a [bool],
     /// Whether code that has never run is left out.
     skips_cold: bool,
-    code: Emitter,
-    pending: Vec<Pending>,
-    position: u32,
-    is_target: Vec<bool>,
+    pub code: Emitter,
+    pub pending: Vec<Pending>,
+    pub position: u32,
+    pub is_target: Vec<bool>,
     /// Where each general instruction that is a target has its typed code.
     labels: Vec<u32>,
     /// The instructions that jump, and the general positions that they jump to.
-    jumps: Vec<(u32, u32)>,
+    pub jumps: Vec<(u32, u32)>,
 }
 
 /// Whether an instruction has yet to learn what it works on.
@@ -95,17 +93,12 @@ pub fn translate(scope: Scope, excluded: &[bool], skips_cold: bool) -> Version {
     };
     translator.run();
     let Translator { mut code, scope, labels, jumps, .. } = translator;
-    for (at, target) in jumps {
-        let (at, distance) = (at as usize, 8 * (i64::from(labels[target as usize]) - i64::from(at)));
-        // Both kinds of instruction keep it in the top half of a word.
-        let word = if code.code[at] >> 16 & 0xFF == Kind::Typed as u64 { at } else { at + 3 };
-        code.code[word] = code.code[word] & u64::from(u32::MAX) | (distance as u64) << 32;
-    }
+    jumps.into_iter().for_each(|(at, target)| code.aim(at, labels[target as usize]));
     Version::new(code, labels, scope)
 }
 
 impl Translator<'_> {
-    fn op(&self, position: u32) -> Ip {
+    pub fn op(&self, position: u32) -> Ip {
         self.general.ip(position as usize)
     }
 
@@ -142,12 +135,12 @@ impl Translator<'_> {
         self.typed(op)
     }
 
-    fn locate(&mut self, restart: u32, source: u32) {
+    pub fn locate(&mut self, restart: u32, source: u32) {
         (self.code.restart, self.code.source) = (restart, source);
     }
 
     fn jump_from_last(&mut self, target: u32) {
-        self.jumps.extend(self.code.sites.last().map(|site| (site.at, target)));
+        self.jumps.push((self.code.last(), target));
     }
 
     fn untyped(&mut self, op: Ip) {
@@ -172,7 +165,7 @@ impl Translator<'_> {
         }
     }
 
-    fn inputs(&self, op: Ip, first: usize) -> Option<Inputs> {
+    pub fn inputs(&self, op: Ip, first: usize) -> Option<Inputs> {
         let (start, end, tree) = (self.position, self.position, tree::constant(Value::NONE));
         let whole =
             Pending { slot: op.dst, tree, start, end, consumes: SmallVec::new(), is_wide: false, is_receiver: false };
@@ -219,19 +212,19 @@ impl Translator<'_> {
         // Only arithmetic proves that a consumed temporary was an immediate, which needs no release.
         let is_safe = |tree: &Tree| match (op.kind, &**tree) {
             (Kind::Binary | Kind::Negative | Kind::Invert, _) => true,
-            (Kind::Compare, Node::Comparison { class, .. }) => *class != Class::Word,
+            (Kind::Compare, Node::Comparison { class: Class::Int | Class::Float, .. }) => true,
             (kind, _) => inputs.stored == 0 || kind == Kind::GetItem && inputs.stored == 2,
         };
         let produced = tree.filter(is_safe).and_then(|tree| self.produce(op, inputs.whole.clone(), tree));
         produced.or_else(|| self.statement(op, inputs))
     }
 
-    fn pending_in(&self, slot: Slot) -> Option<Pending> {
+    pub fn pending_in(&self, slot: Slot) -> Option<Pending> {
         self.pending.iter().find(|pending| pending.slot == slot).cloned()
     }
 
     /// Makes a tree an instruction's result.
-    fn produce(&mut self, op: Ip, mut whole: Pending, tree: Tree) -> Option<()> {
+    pub fn produce(&mut self, op: Ip, mut whole: Pending, tree: Tree) -> Option<()> {
         whole.is_wide |= !whole.consumes.is_empty() && tree.class() == Class::Wide;
         if usize::from(op.dst) >= self.scope.frame.program().first_local() {
             return self.assign(op, &whole, &self.scope.slot(op.dst), Some(&tree));
@@ -247,7 +240,7 @@ impl Translator<'_> {
     }
 
     /// Writes the pending trees that `keeps` does not accept, oldest first.
-    fn flush(&mut self, keeps: impl Fn(&Self, &Pending) -> bool) {
+    pub fn flush(&mut self, keeps: impl Fn(&Self, &Pending) -> bool) {
         while let Some(index) = self.pending.iter().position(|pending| !keeps(self, pending)) {
             let restart = self.pending.iter().map(|pending| pending.start).min().unwrap_or_default();
             let pending = self.pending.remove(index);
@@ -274,10 +267,7 @@ impl Translator<'_> {
     fn release(&mut self, tree: &Pending, result: Option<Slot>) {
         self.code.finish();
         for &slot in tree.consumes.iter().filter(|&&slot| tree.is_wide && Some(slot) != result) {
-            let release = Op { owned: 1, ..Op::new(Kind::Release) };
-            release.set_operand(0, slot);
-            self.code.restart = super::NO_RESTART;
-            self.code.copy(&release);
+            self.code.release(slot);
         }
     }
 
@@ -312,14 +302,17 @@ impl Translator<'_> {
         self.store(op, whole, value, |code| code.destination(target))
     }
 
-    fn append(&mut self, op: Ip, whole: &Pending, list: &Tree, item: Option<&Tree>) -> Option<()> {
+    pub fn append(&mut self, op: Ip, whole: &Pending, list: &Tree, item: Option<&Tree>) -> Option<()> {
         self.store(op, whole, item, |_| Some(Part::new(via::APPEND, &[list.place()?])))
     }
 
     fn statement(&mut self, op: Ip, Inputs { trees, whole, stored }: Inputs) -> Option<()> {
-        let (value, is_negated) = (trees.first().filter(|_| stored == 0), op.has(mode::NEGATED));
+        if let Some(condition) = infer::condition(op, &trees) {
+            let is_safe = stored == 0 || matches!(condition, Condition::Order(Class::Int | Class::Float, ..));
+            return is_safe.then(|| self.branch(op, &whole, condition))?;
+        }
+        let value = trees.first().filter(|_| stored == 0);
         match (op.kind, &trees[..]) {
-            (Kind::JumpIfCompare, [left, right]) => self.compare(op, &whole, left, right, stored),
             (Kind::Call, [callee, ..]) => self.call_function(op, callee),
             _ if stored > 1 || stored == 1 && whole.is_wide => None,
             (Kind::StoreGlobal | Kind::StoreName, _) => {
@@ -333,15 +326,6 @@ impl Translator<'_> {
             }
             (Kind::ListAppend, [_, list]) => self.append(op, &whole, list, value),
             _ if stored != 0 => None,
-            (Kind::JumpIf, [value]) if value.class() == Class::Int => {
-                let operator = if is_negated { CompareOp::Eq } else { CompareOp::Ne };
-                self.order(op, &whole, Class::Int, operator, [value, &tree::constant(0)])
-            }
-            (Kind::JumpIf, [value]) => self.test(op, &whole, test::TRUE, is_negated, [value, &tree::constant(0)]),
-            (Kind::JumpIfNone, [value]) => {
-                self.test(op, &whole, test::IDENTICAL, is_negated, [value, &tree::constant(Value::NONE)])
-            }
-            (Kind::JumpIfIs, [left, right]) => self.test(op, &whole, test::IDENTICAL, is_negated, [left, right]),
             (Kind::LoadMethod, [receiver])
                 if op.mode() == cached::METHOD && whole.consumes.is_empty() && receiver.class() == Class::Word =>
             {
@@ -374,110 +358,16 @@ impl Translator<'_> {
     }
 
     /// Writes a conditional jump. One that only skips another jump takes that one's place, with its sense inverted.
-    fn branch(&mut self, op: Ip, whole: &Pending, write: impl Fn(&mut Emitter, bool) -> Option<()>) -> Option<()> {
+    fn branch(&mut self, op: Ip, whole: &Pending, condition: Condition) -> Option<()> {
         let onward = |this: &Self, position| {
             this.target(this.op(position)).filter(|_| matches!(this.op(position).kind, Kind::Jump | Kind::Loop))
         };
         let (target, next) = (self.target(op).filter(|_| !whole.is_wide)?, self.position + 1);
         let skipped = onward(self, next).filter(|_| target == next + 1 && !self.is_target[next as usize]);
-        self.commit(op, whole, |code| write(code, skipped.is_some()))?;
+        let condition = if skipped.is_some() { condition.opposite() } else { condition };
+        self.commit(op, whole, |code| code.jump_if(&condition))?;
         self.jump_from_last(skipped.or(onward(self, target)).unwrap_or(target));
         self.position += u32::from(skipped.is_some());
-        Some(())
-    }
-
-    fn test(&mut self, op: Ip, whole: &Pending, test: u8, is_negated: bool, [left, right]: [&Tree; 2]) -> Option<()> {
-        self.branch(op, whole, |code, is_inverted| {
-            code.with_two((left, WORD), (right, WORD), &[], |left, right| {
-                forms::jump_on_test(test, is_negated != is_inverted, left, right)
-            })
-        })
-    }
-
-    fn order(
-        &mut self,
-        op: Ip,
-        whole: &Pending,
-        class: Class,
-        operator: CompareOp,
-        [left, right]: [&Tree; 2],
-    ) -> Option<()> {
-        let (operator, left, right) =
-            if left.value().is_some() { (operator.swapped(), right, left) } else { (operator, left, right) };
-        self.branch(op, whole, |code, is_inverted| {
-            let (operator, need) =
-                (if is_inverted { branches::opposite(operator) } else { operator }, Need::Value(class));
-            code.with_two((left, need), (right, need), &[], |left, right| {
-                forms::jump_on_order(class, operator as u8, left, right)
-            })
-        })
-    }
-
-    fn compare(&mut self, op: Ip, whole: &Pending, left: &Tree, right: &Tree, stored: u8) -> Option<()> {
-        let ((class, left, right), operator) = (infer::comparison(op, left, right)?, branches::jump_condition(op));
-        match class {
-            Class::Word | Class::Wide if stored != 0 => None,
-            Class::Word => self.test(op, whole, test::EQUAL_TEXT, operator == CompareOp::Ne, [&left, &right]),
-            _ => self.order(op, whole, class, operator, [&left, &right]),
-        }
-    }
-
-    /// Writes all of a call but its callee, which `prefix` supplies.
-    fn call(&mut self, op: Ip, prefix: impl Fn(&mut Emitter) -> Option<()>) -> Option<()> {
-        let callee = self.pending_in(op.operand(0))?.start;
-        self.pending.iter().all(|pending| pending.start < callee || pending.consumes.is_empty()).then_some(())?;
-        self.code.attempt(false, &prefix)?;
-        self.flush(|_, pending| pending.slot == op.operand(0));
-        self.pending.clear();
-        self.locate(callee, self.position);
-        prefix(&mut self.code)?;
-        self.code.finish();
-        self.locate(self.position, self.position);
-        self.code.copy(&op);
-        Some(())
-    }
-
-    fn call_function(&mut self, op: Ip, callee: &Tree) -> Option<()> {
-        let (function, count) = (callee.value()?.exact::<Function>().filter(|_| op.owns(0))?, op.count() - 1);
-        let (words, form) = (
-            [function.as_value().id(), self.scope.program(function, count)?.address()],
-            forms::call(via::IMMEDIATE, count)?,
-        );
-        self.call(op, |code| Some(code.instruction(form, &[&words])))
-    }
-
-    fn call_method(&mut self, op: Ip, receiver: &Pending) -> Option<()> {
-        let (site, count) = (self.op(receiver.end), operand_count(op)?.checked_sub(2)?);
-        (op.operand(1) == site.operand(1) && op.owns(0) && op.owns(1)).then_some(())?;
-        let (shape, method, object) = (site.half(0).get(), infer::cached_value(site)?, (&receiver.tree, WORD));
-        if self.do_methods_work(op, receiver, &method).is_some() {
-            return Some(());
-        }
-        let words = [shape.into(), method.id()];
-        match method.exact::<Function>().and_then(|function| self.scope.program(function, count + 1)) {
-            Some(program) => self.call(op, |code| {
-                code.with_one(object, &[&words, &[program.address()]], |from| {
-                    forms::call(from, count).filter(|_| from != via::IMMEDIATE)
-                })
-            }),
-            None => self.call(op, |code| code.with_one(object, &[&words], forms::method)),
-        }
-    }
-
-    /// Inlines a method, or appends to a list.
-    fn do_methods_work(&mut self, op: Ip, receiver: &Pending, method: &Value) -> Option<()> {
-        let Inputs { mut trees, whole, .. } = self.inputs(op, 2).filter(|inputs| inputs.stored == 0)?;
-        let whole = Pending { start: receiver.start, ..whole };
-        if let Some(function) = method.exact::<Function>() {
-            trees.insert(0, receiver.tree.clone());
-            let result = self.scope.inline(function, &trees)?;
-            return self.produce(op, whole, infer::for_shape(self.op(receiver.end), &receiver.tree, result));
-        }
-        let method = method.exact::<MethodDescriptor>()?;
-        let is_append = self.op(receiver.end).half(0).get() == LIST.root.id() && method.def.name == "append";
-        (is_append && trees.len() == 1 && op.has(mode::DISCARDED)).then_some(())?;
-        self.append(op, &whole, &receiver.tree, trees.first())?;
-        self.position += 1;
         Some(())
     }
 }

@@ -4,6 +4,7 @@ use super::access::CLASSES;
 use super::numbers::{function, operator::*};
 use crate::object::Word;
 use crate::object::prelude::*;
+use crate::vm::fast::branches;
 use alloc::rc::Rc;
 
 /// How a value is held in registers.
@@ -61,6 +62,23 @@ pub enum Node {
         expected: u64,
         tree: Tree,
     },
+}
+
+/// What a conditional jump is taken on.
+#[derive(Clone)]
+pub enum Condition {
+    Order(Class, CompareOp, [Tree; 2]),
+    /// One of `control::test`, and whether it is negated.
+    Test(u8, bool, [Tree; 2]),
+}
+
+impl Condition {
+    pub fn opposite(&self) -> Condition {
+        match self.clone() {
+            Condition::Order(class, operator, trees) => Condition::Order(class, branches::opposite(operator), trees),
+            Condition::Test(test, is_negated, trees) => Condition::Test(test, !is_negated, trees),
+        }
+    }
 }
 
 impl Node {

@@ -112,7 +112,7 @@ impl Machine {
         if (n.wrapping_add(1 << 51) as u128) < 1 << 52
             && let Some(word) = Word::from_int(n as i64)
         {
-            return self.store_at(target, word);
+            return self.store_at::<false>(target, word);
         }
         // SAFETY: the address has just been checked, and nothing but it refers to a unique object there.
         let old = exact::<IntData>(unsafe { target.read() }).filter(|old| old.header().is_unique());
