@@ -102,6 +102,8 @@ pub struct TypeData {
     pub(crate) blueprint: Field<Option<Box<crate::vm::Blueprint>>>,
     /// The version at which its instances were last known to give their real class as `__class__`.
     pub(super) candid: Cell<u32>,
+    /// For a metaclass, the version at which it was last known to have the `__instancecheck__` of `type`.
+    pub(super) tests_plainly: Cell<u32>,
     pub(super) slots: [Cell<Option<SlotFn>>; Slot::COUNT],
     pub spec: Option<&'static TypeSpec>,
     #[allow(clippy::vec_box)] // Objects point into the boxes.
@@ -162,6 +164,7 @@ impl TypeData {
             initializer: Cell::new((u32::MAX, super::Word::EMPTY)),
             blueprint: Field::none(),
             candid: Cell::new(u32::MAX),
+            tests_plainly: Cell::new(u32::MAX),
             slots: [const { Cell::new(None) }; Slot::COUNT],
             spec: None,
             shapes: RefCell::new(Vec::new()),
@@ -409,6 +412,12 @@ impl Type {
     #[inline(always)]
     pub fn is_known_candid(&self) -> bool {
         self.candid.get() == self.root.id()
+    }
+
+    /// Whether it is a metaclass that is known to have the `__instancecheck__` of `type`.
+    #[inline(always)]
+    pub fn is_known_to_test_plainly(&self) -> bool {
+        self.is(&TYPE) || self.tests_plainly.get() == self.root.id()
     }
 
     /// The id of the class's present contents, unless ids have run out.

@@ -364,6 +364,21 @@ impl Cpu {
         self.release_both_and_goto(consumed, self.fp.replace(self.ip.dst, result), self.ip.next())
     }
 
+    /// The same for whichever of its first `N` operands it owns.
+    #[inline(always)]
+    pub fn finish_consuming<const N: usize>(self, result: Word) -> Outcome {
+        if self.ip.owned == 0 {
+            return self.store(result);
+        }
+        let mut consumed = [Word::EMPTY; N];
+        let mut index = 0;
+        while index < N {
+            consumed[index] = self.consumed_if_owned(index);
+            index += 1;
+        }
+        self.release_all_and_goto(consumed, self.fp.replace(self.ip.dst, result), self.ip.next())
+    }
+
     /// `store`, for a call: most statements that are calls throw away a `None`.
     #[inline(always)]
     pub fn store_returned(self, result: Word) -> Outcome {

@@ -83,10 +83,10 @@ instructions! {
     Negative "$r = $0" => general(operators::negative, fast::arithmetic::unary);
     Positive "$r = $0" => general(operators::positive);
     Invert "$r = $0" => general(operators::invert, fast::arithmetic::unary);
-    Not "$r = $0" => general(operators::not);
+    Not "$r = $0" => direct(fast::branches::not);
     Compare "$r = $0 $o $1" => general(operators::compare, fast::branches::compare);
-    Is "$r = $0 $o $1" => general(operators::is);
-    Contains "$r = $0 $o $1" => general(operators::contains);
+    Is "$r = $0 $o $1" => direct(fast::branches::is);
+    Contains "$r = $0 $o $1" => general(operators::contains, fast::keyed::contains);
 
     Jump "$j" => direct(fast::branches::jump);
     Loop "$j" => direct(fast::branches::repeat);
@@ -94,12 +94,12 @@ instructions! {
     JumpIfNone "$o$0, $j" => direct(fast::branches::jump_if_none);
     JumpIfCompare "$0 $o $1, $j" => general(operators::jump_if_compare, fast::branches::compare);
     JumpIfIs "$0 $o $1, $j" => direct(fast::branches::jump_if_is);
-    JumpIfContains "$0 $o $1, $j" => general(operators::jump_if_contains);
+    JumpIfContains "$0 $o $1, $j" => general(operators::jump_if_contains, fast::keyed::contains);
 
     BuildTuple "$r = $*" => general(build::tuple, fast::items::build_tuple);
     BuildList "$r = $*" => general(build::list);
     BuildSet "$r = $*" => general(build::set);
-    BuildDict "$r = $*" => general(build::dict);
+    BuildDict "$r = $*" => general(build::dict, fast::calls::pass_keywords);
     BuildKeyedDict "$r = $*" => general(build::keyed_dict);
     BuildString "$r = $*" => general(build::string);
     BuildSlice "$r = $*" => general(build::slice);

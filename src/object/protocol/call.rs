@@ -44,6 +44,15 @@ impl Method {
     }
 }
 
+/// Whether a metaclass has the `__instancecheck__` of `type`.
+#[inline]
+fn tests_plainly(metaclass: &Type) -> bool {
+    if !metaclass.is_known_to_test_plainly() && metaclass.inherits_from(&TYPE, name!("__instancecheck__")) {
+        metaclass.version().inspect(|&version| metaclass.tests_plainly.set(version));
+    }
+    metaclass.is_known_to_test_plainly()
+}
+
 impl Vm {
     /// Guards a built-in that recurses into data: `let _depth = vm.recurse(" in comparison")?;`.
     #[inline]
@@ -163,7 +172,7 @@ impl Vm {
         if class.is_object(object.class()) {
             return Ok(true);
         }
-        if class.exact::<Type>().is_some() {
+        if class.downcast::<Type>().is_some_and(|class| tests_plainly(class.class())) {
             return self.is_real_instance(object, class);
         }
         let _depth = self.recurse(" in __instancecheck__")?;

@@ -22,6 +22,16 @@ impl Value {
         hash_small_int(self.id().rotate_right(4) as i64)
     }
 
+    /// The hash, where that takes no call.
+    #[inline(always)]
+    pub fn known_hash(&self) -> Option<i64> {
+        match (self.exact::<Str>(), self.header()) {
+            (Some(text), _) => text.known_hash(),
+            (_, Some(_)) => self.class().shares_slot(&OBJECT, crate::object::Slot::Hash).then(|| self.identity_hash()),
+            _ => self.as_small_int().map(hash_small_int),
+        }
+    }
+
     /// The result of a `compare` slot that knows only equality. `None` declines.
     pub fn from_equality(equal: Option<bool>, op: CompareOp) -> Value {
         match (equal, op) {

@@ -344,6 +344,12 @@ impl Dict {
         }
     }
 
+    /// `find`, unless the key would have to be hashed, or compared with another object.
+    #[inline(always)]
+    pub fn find_at_once(&self, key: &Value) -> Option<Option<usize>> {
+        self.search(key.known_hash()?, |known| if known == key.word() { Ok(true) } else { Err(()) }).ok()
+    }
+
     /// `find` for this very object.
     pub fn find_identical(&self, key: &Value, hash: i64) -> Option<usize> {
         let Ok(found) = self.search(hash, |known| Ok::<_, core::convert::Infallible>(known == key.word()));

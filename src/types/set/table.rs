@@ -222,6 +222,23 @@ impl Set {
         if self.filled.get() * 5 < (self.size() - 1) * 3 { Ok(()) } else { self.grow(vm) }
     }
 
+    /// Whether it has a key, unless that would have to be hashed, or compared with another object.
+    #[inline(always)]
+    pub fn contains_at_once(&self, key: &Value) -> Option<bool> {
+        let (hash, slots) = (key.known_hash()?, self.slots.try_borrow().ok()?);
+        if slots.is_empty() {
+            return Some(false);
+        }
+        let mut probe = Probe::new(hash, slots.len());
+        loop {
+            match slots.get(probe.position)? {
+                entry if entry.is_live() && entry.hash == hash => return entry.key.is(key).then_some(true),
+                entry if !entry.is_live() && entry.hash != REMOVED => return Some(false),
+                _ => probe.advance(),
+            }
+        }
+    }
+
     pub fn contains_hashed(&self, vm: &Vm, key: &Value, hash: i64) -> PyResult<bool> {
         Ok(self.find(vm, key, hash)?.is_ok())
     }

@@ -280,6 +280,12 @@ impl Str {
         self.hash.get()
     }
 
+    /// The hash, if it has been worked out.
+    #[inline(always)]
+    pub fn known_hash(&self) -> Option<i64> {
+        Some(self.hash.get()).filter(|&hash| hash != 0)
+    }
+
     pub(super) fn set_hash(&self, hash: i64) {
         self.hash.set(hash);
     }

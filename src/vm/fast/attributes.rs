@@ -1,6 +1,7 @@
 //! Attribute sites. One caches a shape's id and a `Place`; one that meets many shapes asks the shared table.
 
 use super::calls::{enter, frame_for};
+use super::keyed;
 use super::places::{self, Place};
 use super::prelude::*;
 use crate::object::{Shape, attribute};
@@ -179,14 +180,7 @@ fn load_elsewhere<const METHOD: bool>(cx: Cx) -> PyResult<Ip> {
     let finish = |value| if METHOD { cx.finish_pair(value, 1, Value::EMPTY) } else { cx.finish(value) };
     match places::find::<false>(object.shape(), name) {
         Place::Getter(getter) => return finish(getter.call(&object, vm, Args::NONE)?),
-        Place::InDict(method) => {
-            let method = owned(retained(method));
-            match object.header().map_or(Ok(None), |object| object.own_attribute(vm, name))? {
-                Some(value) => return finish(value),
-                None if METHOD && !method.is_empty_slot() => return cx.finish_pair(method, 1, cx.take(0)),
-                None => {}
-            }
-        }
+        Place::Method(method) if !METHOD => return finish(vm.bind(owned(retained(method)), Some(&object), object.class())?),
         _ => {}
     }
     if METHOD { general::attributes::load_method(cx) } else { general::attributes::load(cx) }
@@ -217,6 +211,7 @@ handler! {
             Some(Place::Method(method)) if METHOD => return cpu.finish_method(method, cpu.take(0)),
             Some(Place::Inline(offset)) => places::read(object, offset),
             Some(Place::Constant(value)) => Some(value),
+            Some(Place::InDict(inherited)) => return cpu.jump_with(load_from_dict::<METHOD>, [inherited]),
             Some(Place::Property(property)) if !METHOD => return cpu.jump_with(call_accessor::<false>, [property]),
             _ => None,
         };
@@ -224,6 +219,22 @@ handler! {
             Some(value) => cpu.finish_load::<METHOD>(retained(value), cpu.consumed_if_owned(0)),
             None => cpu.run(load_elsewhere::<METHOD>),
         }
+    }
+
+    /// It is passed what `Place::InDict` holds.
+    fn load_from_dict[const METHOD: bool](cpu) {
+        let (object, inherited) = (guard!(cpu, header(cpu.word(0))), cpu.passed(0));
+        let own = match places::read(object, object.shape().class().dict_offset() as i32) {
+            Some(dict) => exact(dict).and_then(|dict| keyed::peek_value(dict, Word(cpu.ip.cache[1].get()))),
+            None => Some(None),
+        };
+        let value = match own {
+            Some(Some(value)) => value,
+            Some(None) if inherited != Word::EMPTY && !borrowed(inherited).class().has_flag(TypeFlags::METHOD) => inherited,
+            Some(None) if inherited != Word::EMPTY && METHOD => return cpu.finish_method(inherited, cpu.take(0)),
+            _ => return cpu.run(load_elsewhere::<METHOD>),
+        };
+        cpu.finish_load::<METHOD>(retained(value), cpu.consumed_if_owned(0))
     }
 
     /// Calls the getter or the setter of the property that is passed.

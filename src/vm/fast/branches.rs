@@ -1,9 +1,10 @@
 //! Comparisons and jumps.
 
 use super::arithmetic::{met, number, observe};
+use super::builtins::known_length;
 use super::prelude::*;
 use crate::rt::poll;
-use crate::types::{list::ListData, str::StrData};
+use crate::types::str::StrData;
 use crate::vm::{entry, typed};
 
 /// `a op b`, where `OP` is a `CompareOp`.
@@ -53,7 +54,7 @@ impl Cpu {
     }
 
     #[inline(always)]
-    fn destination(self, condition: bool) -> Ip {
+    pub fn destination(self, condition: bool) -> Ip {
         if condition != self.ip.has(mode::NEGATED) { opaque(self.ip).target() } else { self.ip.next() }
     }
 }
@@ -75,13 +76,13 @@ pub fn truth(word: Word) -> Option<bool> {
         Some(word.int() != 0)
     } else if word == Word::NONE {
         Some(false)
-    } else if let Some(list) = exact::<ListData>(word) {
-        Some(!list.is_empty())
-    } else if let Some(text) = exact::<StrData>(word) {
-        Some(!text.is_empty())
-    } else {
-        let class = header(word)?.shape().class();
+    } else if let Some(length) = known_length(word) {
+        Some(length != 0)
+    } else if let Some(object) = header(word) {
+        let class = object.shape().class();
         (class.bool_slot().is_none() && class.len_slot().is_none()).then_some(true)
+    } else {
+        word.is_float().then(|| word.float() != 0.0)
     }
 }
 
@@ -123,12 +124,22 @@ handler! {
 
     fn compare_strings[const OP: u8, const JUMPS: bool](cpu) {
         let holds = holds::<OP, _>(guard!(cpu, equal_text(cpu.word(0), cpu.word(1))), true);
-        let (left, right) = (cpu.consumed_if_owned(0), cpu.consumed_if_owned(1));
         if !JUMPS {
-            let old = cpu.fp.replace(cpu.ip.dst, Word::from_bool(holds));
-            return cpu.release_all_and_goto([left, right], old, cpu.ip.next());
+            return cpu.finish_consuming::<2>(Word::from_bool(holds));
         }
+        let (left, right) = (cpu.consumed_if_owned(0), cpu.consumed_if_owned(1));
         cpu.release_both_and_goto(left, right, if holds { opaque(cpu.ip).target() } else { cpu.ip.next() })
+    }
+
+    pub fn is(cpu) {
+        cpu.finish_consuming::<2>(Word::from_bool((cpu.word(0) == cpu.word(1)) != cpu.ip.has(mode::NEGATED)))
+    }
+
+    pub fn not(cpu) {
+        match truth(cpu.word(0)) {
+            Some(is_true) => cpu.finish(Word::from_bool(!is_true), cpu.consumed_if_owned(0)),
+            None => cpu.run(general::operators::not),
+        }
     }
 
     pub fn jump(cpu) {

@@ -18,7 +18,7 @@ pub fn call(ip: Ip, callable: &Value, has_gap: bool) -> Option<Handler> {
     }
     if let Some(method) = callable.exact::<MethodDescriptor>() {
         (!has_gap && keyword_names(ip).map_or(0, Tuple::len) + 1 < count).then_some(())?;
-        let intrinsic = intrinsic(ip, method.def).filter(|_| method.base.owner.is(&LIST));
+        let intrinsic = intrinsic(ip, method.def).filter(|_| [&LIST, &DICT].iter().any(|it| method.base.owner.is(it)));
         return Some(intrinsic.unwrap_or(select!(call_method[], (count) in [2 3 4 5 6])));
     }
     callable.exact::<Type>().filter(|class| class.spec.is_some() && !has_gap)?;
@@ -45,6 +45,8 @@ fn intrinsic(ip: Ip, def: &'static NativeDef) -> Option<Handler> {
         ("max", 3) if are_numbers => extreme::<true>,
         ("isinstance", 3) => is_instance,
         ("append", 3) => append,
+        ("get", 3) => get::<3>,
+        ("get", 4) => get::<4>,
         _ => return None,
     };
     ip.half(1).set(u32::try_from(def as *const NativeDef as usize).ok()?);
@@ -83,10 +85,29 @@ pub fn known_length(word: Word) -> Option<usize> {
 /// `isinstance` for classes whose metaclass is `type`, unless the object's `__class__` might have a say.
 #[inline(always)]
 pub fn known_instance(object: Word, is_wanted: impl Fn(Word) -> bool) -> Option<bool> {
-    // SAFETY: as for `header`.
-    let object = unsafe { object.borrow() };
+    let object = borrowed(object);
     let class = object.class();
     if class.has_ancestor(is_wanted) { Some(true) } else { class.is_known_candid().then_some(false) }
+}
+
+/// The same for a class or a flat tuple of them. A metaclass may be any that leaves the test to `type`.
+#[inline(always)]
+fn instance_of_any(object: Word, classes: Word) -> Option<bool> {
+    let test = |wanted: Word| {
+        let is_own = borrowed(object).class().as_value().word() == wanted;
+        if is_own {
+            return Some(true);
+        }
+        borrowed(wanted).into_downcast::<TypeData>().filter(|class| class.class().is_known_to_test_plainly())?;
+        known_instance(object, |class| class == wanted)
+    };
+    let Some(tuple) = exact::<TupleData>(classes) else { return test(classes) };
+    for &class in super::items::tuple_words(tuple) {
+        if test(class)? {
+            return Some(true);
+        }
+    }
+    Some(false)
 }
 
 /// Calls with the `N` operands as a slice, then releases them.
@@ -110,8 +131,7 @@ handler! {
 
     fn call_method[const N: usize](cpu) {
         let method = guard!(cpu, exact::<MethodDescriptorData>(cpu.word(0)).filter(|_| cpu.word(1) != Word::EMPTY));
-        // SAFETY: the slot keeps it alive.
-        if !unsafe { cpu.word(1).borrow() }.class().is(&method.base.owner) {
+        if !borrowed(cpu.word(1)).class().is(&method.base.owner) {
             return cpu.run(general::calls::call);
         }
         cpu.call(|cx| {
@@ -149,8 +169,7 @@ handler! {
 
     fn type_of(cpu) {
         guard!(cpu, if cpu.word(0) == TYPE.as_value().word() && cpu.word(1) != Word::EMPTY);
-        // SAFETY: the slot keeps it alive.
-        let class = unsafe { cpu.word(1).borrow() }.class().to_value().into_word();
+        let class = borrowed(cpu.word(1)).class().to_value().into_word();
         finish_intrinsic(cpu, class, cpu.consumed_if_owned(1))
     }
 
@@ -177,13 +196,18 @@ handler! {
 
     fn is_instance(cpu) {
         guard!(cpu, if calls_expected(cpu) && cpu.word(1) != Word::EMPTY);
-        let wanted = cpu.word(2);
-        let Some(answer) = exact::<TypeData>(wanted).and_then(|_| known_instance(cpu.word(1), |class| class == wanted)) else {
+        let Some(answer) = instance_of_any(cpu.word(1), cpu.word(2)) else {
             return cpu.run(|cx| cx.finish(cx.vm.is_instance(&cx.input(1), &cx.input(2))?));
         };
-        dies(cpu.consumed_if_owned(0));
-        let consumed = [cpu.consumed_if_owned(1), cpu.consumed_if_owned(2)];
-        cpu.release_all_and_goto(consumed, cpu.fp.replace(cpu.ip.dst, Word::from_bool(answer)), cpu.ip.next())
+        cpu.finish_consuming::<3>(Word::from_bool(answer))
+    }
+
+    fn get[const N: usize](cpu) {
+        guard!(cpu, exact::<MethodDescriptorData>(cpu.word(0)).filter(|method| is_expected(cpu, method.def)));
+        match super::keyed::get_or_default::<N>(cpu) {
+            Some(value) => cpu.finish_consuming::<N>(retained(value)),
+            None => cpu.jump(call_method::<N>),
+        }
     }
 
     fn append(cpu) {

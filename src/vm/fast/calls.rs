@@ -48,6 +48,13 @@ pub fn call(cx: Cx) -> Option<Handler> {
     constructors::form(callable.downcast::<Type>()?, lead, (!has_keywords).then_some(count))
 }
 
+/// A form of the empty `BuildDict` in `f(*args, **kwargs)`.
+pub fn pass_keywords(cx: Cx) -> Option<Handler> {
+    let merge = cx.ip.next();
+    let is_merged = merge.kind == Kind::MergeKeywords && merge.operand(1) == cx.ip.dst && !merge.owns(0);
+    (cx.ip.count() == 0 && is_merged).then_some(share_keywords)
+}
+
 #[inline(always)]
 pub fn program_of<'a>(function: &Function) -> Option<&'a Program> {
     // SAFETY: handlers use it only while the function keeps this code, or a frame does.
@@ -176,6 +183,12 @@ handler! {
         program.use_frame(frame, cpu.take(0));
         pass::<LEAD>(cpu, frame, program.first_local(), N);
         enter(cpu, program, frame, Exit::Store).dispatch()
+    }
+
+    fn share_keywords(cpu) {
+        let merge = cpu.ip.next();
+        guard!(cpu, if general::calls::needs_no_copy(cpu.fp, merge));
+        cpu.store_and_goto(cpu.ip.dst, retained(cpu.fp.get(merge.operand(0))), merge.next())
     }
 
     fn call_binding[const LEAD: u8](cpu) {

@@ -1,11 +1,12 @@
 //! Subscripts, and making and unpacking short sequences.
 
 use super::arithmetic::number;
+use super::keyed;
 use super::prelude::*;
 use crate::modules::array::{Array, ArrayData};
 use crate::types::bytearray::ByteArrayData;
 use crate::types::function::Function;
-use crate::types::{bytes::BytesData, dict::DictData, list::ListData, str::StrData, tuple::TupleData};
+use crate::types::{bytes::BytesData, list::ListData, str::StrData, tuple::TupleData};
 use crate::vm::entry;
 use crate::vm::frame::Exit;
 
@@ -186,7 +187,7 @@ pub fn get(cx: Cx) -> Option<Handler> {
     let container = cx.input(0);
     Some(match observe(cx, 0) {
         Some(kind) => select!(get_indexed[], (kind) in [1 2 3 4 5 6], cx.ip.owns(0)),
-        None if container.exact::<Dict>().is_some() => get_keyed,
+        None if container.exact::<Dict>().is_some() => keyed::get,
         None => python_getter(&container).and(Some(get_by_method as Handler))?,
     })
 }
@@ -195,7 +196,7 @@ pub fn set(cx: Cx) -> Option<Handler> {
     Some(match observe(cx, 1) {
         Some(sequence::LIST) => select!(set_in_list[], cx.ip.owns(1)),
         Some(sequence::BYTEARRAY | sequence::ARRAY) => set_in_packed,
-        _ => cx.input(1).exact::<Dict>().and(Some(set_keyed as Handler))?,
+        _ => cx.input(1).exact::<Dict>().and(Some(keyed::set as Handler))?,
     })
 }
 
@@ -227,14 +228,6 @@ handler! {
         cpu.finish(retained(item), cpu.consumed::<OWNED>(0))
     }
 
-    fn get_keyed(cpu) {
-        guard!(cpu, exact::<DictData>(cpu.word(0)));
-        cpu.call(|cx| {
-            let key = cx.input(1);
-            cx.finish(cx.expect::<DictData>(0)?.get(cx.vm, &key)?.ok_or_else(|| cx.vm.key_error(&key))?)
-        })
-    }
-
     fn get_by_method(cpu) {
         guard!(cpu, header(cpu.word(0)).filter(|object| object.shape().class().has_flag(TypeFlags::HEAP)));
         cpu.call(|cx| {
@@ -254,14 +247,6 @@ handler! {
     fn set_in_packed(cpu) {
         guard!(cpu, set_packed(cpu.word(1), cpu.word(2).int(), cpu.word(0)));
         cpu.release_and_goto(cpu.consumed_if_owned(1), cpu.ip.next())
-    }
-
-    fn set_keyed(cpu) {
-        guard!(cpu, exact::<DictData>(cpu.word(1)));
-        cpu.call(|cx| {
-            cx.expect::<DictData>(1)?.set(cx.vm, &cx.input(2), cx.take(0))?;
-            cx.done()
-        })
     }
 
     pub fn list_append(cpu) {

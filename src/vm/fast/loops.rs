@@ -279,8 +279,7 @@ handler! {
 
     fn yield_to_sink(cpu) {
         let generator = guard!(cpu, cpu.fp.generator());
-        // SAFETY: the slot keeps the item alive.
-        if cpu.vm().is_tracing() || !generator.offer(unsafe { cpu.word(0).borrow() }) {
+        if cpu.vm().is_tracing() || !generator.offer(borrowed(cpu.word(0))) {
             return suspend(cpu, generator);
         }
         cpu.release_and_goto(cpu.consumed_if_owned(0), cpu.ip.next().next())

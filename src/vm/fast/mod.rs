@@ -8,6 +8,7 @@ pub mod calls;
 pub mod constructors;
 pub mod inherited;
 pub mod items;
+pub mod keyed;
 pub mod loops;
 pub mod moves;
 pub mod places;
@@ -37,6 +38,13 @@ pub mod prelude {
         header(word)
             .filter(|header| core::ptr::eq(header.shape(), &T::class().root))
             .map(|header| unsafe { header.cast() })
+    }
+
+    /// Such a word as a value.
+    #[inline(always)]
+    pub fn borrowed<'a>(word: Word) -> Borrowed<'a> {
+        // SAFETY: as for `header`.
+        unsafe { word.borrow() }
     }
 
     /// Counts one more reference to such a word.

@@ -16,7 +16,7 @@ pub enum Place {
     Constant(Word),
     Property(Word),
     Getter(&'static NativeDef),
-    /// In the object's dict, or else a method of the class, if that word is not empty.
+    /// In the object's dict, or else a method or a constant of the class, if that word is not empty.
     InDict(Word),
     /// A new attribute, which goes at this offset and leads to this shape.
     Added(i32, *const Shape),
@@ -55,12 +55,11 @@ fn place_to_load(shape: &Shape, name: &Str) -> Option<Place> {
         return Some(Place::Inline(inline_offset(shape, position)));
     }
     let method = found.as_ref().filter(|found| found.class().has_flag(TypeFlags::METHOD)).map(Value::word);
+    let constant = found.filter(|found| found.class().descr_get_slot().is_none()).map(|found| found.word());
     if class.has_dict() && !shape.is_inline() {
-        return Some(Place::InDict(method.unwrap_or(Word::EMPTY)));
+        return Some(Place::InDict(method.or(constant).unwrap_or(Word::EMPTY)));
     }
-    method
-        .map(Place::Method)
-        .or(found.filter(|found| found.class().descr_get_slot().is_none()).map(|it| Place::Constant(it.word())))
+    method.map(Place::Method).or(constant.map(Place::Constant))
 }
 
 fn place_to_store(shape: &Shape, name: &Str) -> Option<Place> {

@@ -5,6 +5,8 @@ use crate::object::{Instance, Word};
 use crate::rt::poll;
 use crate::types::dict::DictData;
 use crate::types::function::Function;
+use crate::types::tuple::TupleData;
+use crate::vm::fast::prelude::exact;
 use crate::types::method::BoundMethod;
 use crate::vm::frame::{Exit, Fp};
 use crate::vm::{Kind, entry};
@@ -117,20 +119,23 @@ pub fn call_spread(cx: Cx) -> PyResult<Ip> {
     go_on(cx, call)
 }
 
+/// Whether the mapping of a `MergeKeywords` can go straight to a call, which reads it before any Python code runs.
+#[inline(always)]
+pub fn needs_no_copy(frame: Fp, merge: Ip) -> bool {
+    let call = merge.next();
+    call.kind == Kind::CallSpread
+        && call.owns(2)
+        && call.operand(2) == merge.operand(1)
+        && exact::<DictData>(frame.get(merge.operand(0))).is_some()
+        && exact::<TupleData>(frame.get(call.operand(1))).is_some()
+}
+
 /// The operands are a mapping, the keyword arguments so far, and the callable.
 pub fn merge_keywords(cx: Cx) -> PyResult<Ip> {
     let (vm, mapping, keywords, callable) = (cx.vm, cx.input(0), cx.expect::<DictData>(1)?, cx.input(2));
-    // A call copies the entries out before it runs any Python code, so it needs no dict of its own.
-    let call = cx.ip.next();
-    if keywords.is_empty()
-        && mapping.exact::<Dict>().is_some()
-        && call.kind == Kind::CallSpread
-        && cx.slot(call.operand(1)).exact::<Tuple>().is_some()
-        && call.owns(2)
-        && call.operand(2) == cx.ip.operand(1)
-    {
-        cx.fp.store(call.operand(2).into(), cx.take(0));
-        return Ok(call);
+    if keywords.is_empty() && needs_no_copy(cx.fp, cx.ip) {
+        cx.fp.store(cx.ip.operand(1).into(), cx.take(0));
+        return Ok(cx.ip.next());
     }
     if keywords.is_empty() && Dict::plain(&mapping).is_some() {
         keywords.update(vm, &mapping)?;

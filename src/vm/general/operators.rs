@@ -42,10 +42,6 @@ pub fn compare(cx: Cx) -> PyResult<Ip> {
     cx.finish(cx.vm.compare(&cx.input(0), &cx.input(1), comparison(cx.ip))?)
 }
 
-pub fn is(cx: Cx) -> PyResult<Ip> {
-    cx.finish(cx.input(0).is(&cx.input(1)) != cx.ip.has(mode::NEGATED))
-}
-
 #[inline(always)]
 fn membership(cx: Cx) -> PyResult<bool> {
     let (item, container) = (cx.input(0), cx.input(1));
