@@ -1,71 +1,15 @@
-"""The machinery of the Chinese, Japanese and Korean codecs. _cjk has the codecs themselves."""
+"""The incremental and stream classes of the Chinese, Japanese and Korean codecs."""
 
-from _cjk import Fault, Scheme, find_scheme
-from codecs import lookup_error
-from collections.abc import Iterable
-from typing import Any
+from __future__ import annotations
+
+from _cjk import MultibyteCodec
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
 
 _Bytes = bytes | bytearray | memoryview
-
-
-def _recover(errors: str, error: UnicodeDecodeError | UnicodeEncodeError) -> tuple[Any, int]:
-    result: Any = lookup_error(errors)(error)
-    decoding = isinstance(error, UnicodeDecodeError)
-    kinds = str if decoding else str | bytes
-    if not (
-        isinstance(result, tuple) and len(result) == 2 and isinstance(result[0], kinds) and isinstance(result[1], int)
-    ):
-        raise TypeError(f"{'de' if decoding else 'en'}coding error handler must return (str, int) tuple")
-    position = result[1] + len(error.object) if result[1] < 0 else result[1]
-    if not 0 <= position <= len(error.object):
-        raise IndexError(f"position {position} from error handler out of bounds")
-    return result[0], position
-
-
-def _encode(scheme: Scheme, text: str, errors: str, final: bool) -> tuple[bytes, str]:
-    """Return the bytes, and the text that has to wait for what follows."""
-    out, at = bytearray(), 0
-    while True:
-        try:
-            at = scheme.encode(text, at, out, final)
-            return bytes(out), text[at:]
-        except Fault as fault:
-            error = UnicodeEncodeError(scheme.name, text, fault.start, fault.start + 1, fault.reason)
-        replacement, at = _recover(errors, error)
-        out += replacement if isinstance(replacement, bytes) else _encode(scheme, replacement, "strict", True)[0]
-
-
-def _decode(scheme: Scheme, data: bytes, errors: str, final: bool) -> tuple[str, bytes]:
-    """Return the text, and the bytes that have to wait for what follows."""
-    out: list[str] = []
-    at = 0
-    while True:
-        try:
-            at = scheme.decode(data, at, out)
-            if at == len(data) or not final:
-                return "".join(out), data[at:]
-            error = UnicodeDecodeError(scheme.name, data, at, len(data), "incomplete multibyte sequence")
-        except Fault as fault:
-            error = UnicodeDecodeError(scheme.name, data, fault.start, fault.start + fault.size, fault.reason)
-        replacement, at = _recover(errors, error)
-        out.append(replacement)
-
-
-class MultibyteCodec:
-    """A codec, for whole strings."""
-
-    def __init__(self, name: str) -> None:
-        if not isinstance(name, str):
-            raise TypeError("encoding name must be a string.")
-        self.start = find_scheme(name)
-
-    def encode(self, input: object, errors: str | None = None) -> tuple[bytes, int]:
-        text, scheme = str(input), self.start()
-        return _encode(scheme, text, errors or "strict", True)[0] + scheme.finish(), len(text)
-
-    def decode(self, input: _Bytes, errors: str | None = None) -> tuple[str, int]:
-        data = bytes(memoryview(input))
-        return _decode(self.start(), data, errors or "strict", True)[0], len(data)
 
 
 class _Incremental:
@@ -73,20 +17,23 @@ class _Incremental:
 
     def __init__(self, errors: str | None = None) -> None:
         self.errors = errors or "strict"
-        self._scheme = self.codec.start()
-        self._text, self._data = "", b""
+        _Incremental.reset(self)
 
     def _encode(self, input: object, final: bool = False) -> bytes:
-        data, self._text = _encode(self._scheme, self._text + str(input), self.errors, final)
-        return data + self._scheme.finish() if final else data
+        text = self._text + str(input)
+        data, used, self._state = self.codec._encode(text, self.errors, self._state, final)
+        self._text = text[used:]
+        return data
 
     def _decode(self, input: _Bytes, final: bool = False) -> str:
-        text, self._data = _decode(self._scheme, self._data + input, self.errors, final)
+        data = self._data + input
+        text, used, self._state = self.codec._decode(data, self.errors, self._state, final)
+        self._data = data[used:]
         return text
 
     def reset(self) -> None:
-        self._scheme = self.codec.start()
-        self._text, self._data = "", b""
+        # The character sets in use, and the input that has to wait for what follows.
+        self._state, self._text, self._data = 0, "", b""
 
 
 class MultibyteIncrementalEncoder(_Incremental):
@@ -94,10 +41,10 @@ class MultibyteIncrementalEncoder(_Incremental):
         return self._encode(input, final)
 
     def getstate(self) -> int:
-        return self._scheme.save() << 21 | (ord(self._text) if self._text else 0)
+        return self._state << 21 | (ord(self._text) if self._text else 0)
 
     def setstate(self, state: int, /) -> None:
-        self._scheme.restore(state >> 21)
+        self._state = state >> 21
         self._text = chr(state % (1 << 21)).strip("\0")
 
 
@@ -106,11 +53,10 @@ class MultibyteIncrementalDecoder(_Incremental):
         return self._decode(input, final)
 
     def getstate(self) -> tuple[bytes, int]:
-        return self._data, self._scheme.save()
+        return self._data, self._state
 
     def setstate(self, state: tuple[bytes, int], /) -> None:
-        self._data = state[0]
-        self._scheme.restore(state[1])
+        self._data, self._state = state
 
 
 class MultibyteStreamReader(_Incremental):
