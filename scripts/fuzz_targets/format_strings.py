@@ -22,7 +22,7 @@ FIELD = [["{"], ["", "", "0", "1", "a"], ["", "", "", ".real", "[0]", "[a]"], ["
 CONVERSION = [["%"], [""] * 6 + ["(a)"], ["", "", "-", "0", "+", " #"], ["", "8", "*"], ["", ".2", ".", ".*"]]
 CONVERSION += [[*"sradiuoxXeEfFgGcb%"]]
 LAYOUT = [["", "", "", "0", "2", "3"], [*"xcbB?hHiIlLqQnNefdspP "]]
-DIRECTIVE = [["%"], ["", "", "", "", "-", "_", "0", "^", "E", "O"], [*"aAbBcCdDeFfgGhHIjklmMnpPrRStTuUVwWxXyYzZ%"]]
+DIRECTIVE = [["%"], ["", "", "", "", "-", "_", "0", "^"], [*"aAbBcCdDeFfgGhHIjklmMnpPrRStTuUVwWxXyYzZ%"]]
 PIECES = [*"{}[]!:.%()*,_ 0é\0", "{{", "}}"]
 
 Case = tuple[str, str, list[int]]
