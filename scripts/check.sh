@@ -4,6 +4,9 @@
 #   suite [WORD...]       the default: unit tests, checks of the binary, and tests/ against CPython
 #   int-stress [WORD...]  tests/ on the checking build, which puts every integer with |n| >= 8 on the heap
 #   valgrind [WORD...]    the same under valgrind, to which that build's allocator reports each block
+#   collect [WORD...]     the same with a collection after every new container
+#   allocations [WORD...] each script on that build with one allocation failing; SEED chooses other ones
+#   leaks [WORD...]       each script seven times in one process, counting the blocks that stay allocated
 #   cpython [MODULE...]   CPython's own tests, against their floors; with --pyc, from CPython's bytecode
 #   stdlib [MODULE...]    imports each module of the library in a new process
 #   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble
@@ -48,6 +51,14 @@ assembler)
 int-stress)
     build_checking
     "$PYTHON" scripts/run_tests.py "$CHECKING" "$@"
+    ;;
+collect)
+    build_checking
+    APYTHON_CHECK=collect "$PYTHON" scripts/run_tests.py "$CHECKING" "$@"
+    ;;
+allocations | leaks)
+    build_checking
+    "$PYTHON" scripts/run_tests.py --faults "$target" "$CHECKING" "$@"
     ;;
 valgrind)
     find_valgrind

@@ -8,6 +8,7 @@ import argparse
 import difflib
 import os
 import py_compile
+import random
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,23 @@ VALGRIND = (
     "--child-silent-after-fork=yes",
     "--fair-sched=yes",
 )
+# These topics use threads or other processes, which wait for ever if their peer gets a MemoryError.
+CONCURRENT_TOPICS = {"assembler", "asyncio", "cli", "deployment", "network", "processes", "threads"}
+FAILURES_PER_SCRIPT = 12
+# Caches fill in the first runs, so only growth in each of the last ones counts.
+COUNT_LIVE_BLOCKS = """
+import gc, os, runpy, sys, tempfile
+script, counts = sys.argv[1], [0] * 7
+sys.path.insert(0, os.path.dirname(script))
+for run in range(len(counts)):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        runpy.run_path(script, run_name="__main__")
+    gc.collect()
+    counts[run] = sys.getallocatedblocks()
+print("leaked:", max(0, min(after - before for before, after in zip(counts[3:], counts[4:]))), flush=True)
+os._exit(0)
+"""
 
 # A name, and what went wrong if anything did.
 Verdict = tuple[str, str | None]
@@ -80,18 +98,42 @@ def check_script(script: Path, apython: Sequence[str | Path], from_pyc: bool) ->
             yield f"{name} from .pyc", judge(expected, run([*apython, compiled], PYTHONPATH=str(script.parent)))
 
 
+def check_failed_allocations(script: Path, apython: Sequence[str | Path]) -> Iterator[Verdict]:
+    """Whichever allocation fails, the script must end by itself and not by a signal."""
+    name = str(script.relative_to(TESTS))
+    choices = random.Random(name + os.environ.get("SEED", ""))
+    for _ in range(FAILURES_PER_SCRIPT):
+        check = f"fail:{int(2 ** choices.uniform(9, 19))}"
+        transcript, errors = run([*apython, script], APYTHON_CHECK=check)
+        has_died = "[exit status -" in transcript or "[timed out]" in transcript or "SystemError" in errors
+        yield f"{name} with APYTHON_CHECK={check}", transcript[-200:] + errors[-1500:] if has_died else None
+
+
+def check_leaks(script: Path, apython: Sequence[str | Path]) -> Iterator[Verdict]:
+    """Running a script again must leave no more blocks allocated."""
+    transcript, errors = run([*apython, "-c", COUNT_LIVE_BLOCKS, script], APYTHON_TYPED="eager")
+    yield (
+        str(script.relative_to(TESTS)),
+        None if transcript.endswith("leaked: 0\n") else transcript[-40:] + errors[-1500:],
+    )
+
+
 def check_planted_faults(apython: Sequence[str | Path]) -> Iterator[Verdict]:
-    """Prove that valgrind can fail."""
+    """Prove that valgrind can fail, and that a panic explains itself."""
     for fault, report in (("use-after-free", "Invalid read"), ("leak", "definitely lost")):
         transcript, errors = run([*apython, "--version"], APYTHON_PLANT_FAULT=fault)
         caught = f"[exit status {VALGRIND_STATUS}]" in transcript and report in errors
         yield f"planted {fault}", None if caught else f"valgrind missed it\n{errors}"
+    transcript, errors = run([*apython, "-c", "import gc; (lambda: gc.collect())()"], APYTHON_PLANT_FAULT="panic")
+    explained = "[exit status -6]" in transcript and "bug in apython" in errors and "line 1 in <lambda>" in errors
+    yield "planted panic", None if explained else transcript + errors
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pyc", action="store_true", help="also run each script from CPython's bytecode")
     parser.add_argument("--valgrind", action="store_true", help="run apython under valgrind")
+    parser.add_argument("--faults", choices=("allocations", "leaks"), help="look for these on a checking build")
     parser.add_argument("apython", type=Path)
     parser.add_argument("words", nargs="*", help="run only the tests whose paths contain one of these")
     options = parser.parse_args()
@@ -104,7 +146,11 @@ def main() -> int:
         for script in sorted(TESTS.glob("*/[!_]*.py"))
         if any(word in str(script.relative_to(TESTS)) for word in options.words or [""])
     ]
-    checks = [check_script(script, apython, options.pyc) for script in scripts]
+    if options.faults:
+        check_faults = check_leaks if options.faults == "leaks" else check_failed_allocations
+        checks = [check_faults(script, apython) for script in scripts if script.parent.name not in CONCURRENT_TOPICS]
+    else:
+        checks = [check_script(script, apython, options.pyc) for script in scripts]
     if options.valgrind:
         checks.append(check_planted_faults(apython))
 

@@ -35,7 +35,7 @@ unsafe extern "C" fn start(initial_stack: *const usize) -> ! {
 
 #[panic_handler]
 fn panic(info: &core::panic::PanicInfo) -> ! {
-    rt::fatal::abort(format_args!("apython: internal error: {info}"))
+    rt::fatal::internal_error(format_args!("{info}"))
 }
 
 /// GMP frees without a size, so each of its blocks starts with one.
@@ -86,7 +86,7 @@ macro_rules! fatal_symbols {
     ($($name:ident)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name() -> ! {
-            rt::fatal::abort(format_args!("apython: internal error: {} was called", stringify!($name)))
+            rt::fatal::internal_error(format_args!("{} was called", stringify!($name)))
         }
     )*};
 }

@@ -22,7 +22,7 @@ locals vars dir id hash __import__ __build_class__ __loader__ register unregiste
 unregister_dialect field_size_limit list_dialects setcontext getcontext localcontext now utcnow today _set_factories
 get_cache_token _abc_init _abc_register _reset_caches _reset_registry _get_dump __sizeof__ __alloc__ __hash__ __dir__
 __doc__ __subclasses__ __dict__ __class__ __globals__ __builtins__ __init_subclass__ __subclasshook__ buffer_info
-seed Random copy_context f_back f_globals f_builtins find_class""".split()
+__vectorcalloffset__ _finalizing seed Random copy_context f_back f_globals f_builtins find_class""".split()
 
 RECEIVERS = r"""7 ; -2**70 ; True ; 1.5 ; 1+2j ; 'a b,c' ; 'é€𝄞 x' ; b'a b,c' ; bytearray(b'a b,c') ; [3, 1, 2]
 (3, 1, 2) ; {1: 2, 'a': 3} ; {1, 2, 3} ; frozenset({1, 2}) ; range(1, 9, 2) ; range(2**70) ; slice(1, 5, 2) ; None
@@ -69,6 +69,9 @@ Failing() ; iter([1, 2]) ; iter([[1], 'a', None])"""
 
 def sources(table: str) -> list[str]:
     return re.split(" ; |\n", table)
+
+
+FINITE = [each for each in sources(RECEIVERS) if not re.search(r"range\(2\*\*|count\(1|cycle|iter\(int", each)]
 
 
 class Plain:
@@ -157,7 +160,7 @@ def random_call(random: Random, extra: list[str]) -> Call:
     wanted, is_module = parameters(receiver, name), receiver in MODULES
 
     def argument() -> str:
-        kinds = [sources(ORDINARY)] * 4 + [sources(AWKWARD)] * 2 + [sources(RECEIVERS)] + [extra] * 4 * bool(extra)
+        kinds = [sources(ORDINARY)] * 4 + [sources(AWKWARD)] * 2 + [FINITE] + [extra] * 4 * bool(extra)
         source = random.choice(random.choice(kinds + [[receiver, "receiver"]] * (not is_module)))
         return f"subclassed({source})" if random.random() < 0.05 else source
 
@@ -194,7 +197,9 @@ def perform(call: Call, operands: list[object], ready: Callable[[], None] = lamb
 
 
 def describe(value: Any) -> str:
-    """Show a value without its address, and an iterator by its first items."""
+    """Show a value without addresses or the last digits of floats, an iterator by its first items, and a set in order."""
+    if isinstance(value, set | frozenset):
+        value = type(value), sorted(map(describe, value))
     if hasattr(type(value), "__next__"):
         value = list(itertools.islice(value, 5))
-    return re.sub("0x[0-9a-f]{6,}", "0x", repr(value)[:2000])
+    return re.sub(r"0x[0-9a-f]{6,}|(?<=\.\d{10})\d+", "", repr(value)[:2000])

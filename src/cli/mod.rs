@@ -39,6 +39,7 @@ pub fn main() -> i32 {
     }
     startup::configure(config);
     Vm::run_thread(|vm| {
+        *crate::rt::fatal::SHOW_STACK.lock() = Some(crate::modules::fault_report::write_stack);
         if startup::start(vm).is_err() {
             complain("apython: failed to start\n", 1);
             run::report(vm);

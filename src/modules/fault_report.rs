@@ -23,6 +23,11 @@ fn report(number: u32) {
     let out = &mut Writer::new(fd);
     _ = writeln!(out, "Fatal Python error: {}\n", super::signal::description(number).unwrap_or_default());
     _ = if names_thread { write!(out, "Current thread {:#018x}", thread::ident()) } else { write!(out, "Stack") };
+    write_stack(out);
+}
+
+/// Ends a heading, and lists the running thread's frames under it.
+pub fn write_stack(out: &mut Writer) {
     _ = writeln!(out, " (most recent call first):");
     for (code, line, _) in Vm::current().call_sites().take(100) {
         _ = writeln!(out, "  File \"{}\", line {} in {}", code.filename.get(), line.unwrap_or(0), *code.name);

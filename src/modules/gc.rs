@@ -78,6 +78,7 @@ functions! { FUNCTIONS:
     #[signature = "(generation=2)"]
     fn collect(vm: &Vm, generation: Option<i32>) -> PyResult<usize> {
         let generation = usize::try_from(generation.unwrap_or(2)).ok().filter(|&generation| generation < GENERATIONS);
+        crate::rt::checks::plant_panic();
         crate::vm::Program::trim_pools();
         let collected = collect_generation(vm, generation.ok_or_else(|| error!(vm, ValueError, "invalid generation"))?);
         crate::rt::alloc::trim();

@@ -13,6 +13,11 @@ static COLLECTS_EAGERLY: AtomicBool = AtomicBool::new(false);
 static UNTIL_FAILURE: AtomicUsize = AtomicUsize::new(0);
 static LIVE_BLOCKS: AtomicUsize = AtomicUsize::new(0);
 
+/// With `APYTHON_PLANT_FAULT=panic`, `gc.collect()` panics, to show what a crash looks like.
+pub fn plant_panic() {
+    assert!(!ENABLED || super::env::var("APYTHON_PLANT_FAULT") != Some(b"panic"), "a planted fault");
+}
+
 /// Starts the check that the environment names. Call it when start-up is over.
 pub fn begin() {
     if ENABLED && let Some(check) = super::env::var("APYTHON_CHECK") {

@@ -7,12 +7,33 @@ use core::fmt::{self, Write};
 use linux_raw_sys::general::{SA_NODEFER, SA_RESETHAND, SA_SIGINFO, SI_USER, siginfo, stack_t};
 use linux_raw_sys::general::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
 
+static LAST_WORDS: spin::Mutex<Option<fn(u32)>> = spin::Mutex::new(None);
+/// Writes the Python stack, once there is one. It must not allocate.
+pub static SHOW_STACK: spin::Mutex<Option<fn(&mut Writer)>> = spin::Mutex::new(None);
+
 pub fn abort(message: fmt::Arguments) -> ! {
     _ = writeln!(Writer::new(STDERR), "{message}");
     signal::die_by(SIGABRT)
 }
 
-static LAST_WORDS: spin::Mutex<Option<fn(u32)>> = spin::Mutex::new(None);
+/// Ends the process for a bug of ours.
+pub fn internal_error(what: fmt::Arguments) -> ! {
+    own_up(what);
+    signal::die_by(SIGABRT)
+}
+
+fn own_up(what: fmt::Arguments) {
+    // This much is out before the stack is read, in case that is damaged too.
+    _ = writeln!(
+        Writer::new(STDERR),
+        "apython: internal error: {what}\nThis is a bug in apython, not in your program. Please report it."
+    );
+    if let Some(show) = SHOW_STACK.try_lock().and_then(|mut show| show.take()) {
+        let out = &mut Writer::new(STDERR);
+        _ = write!(out, "Python stack");
+        show(out);
+    }
+}
 
 /// Sets what to call, with the signal's number, just before a fault or an abort ends the process.
 pub fn set_last_words(speak: Option<fn(u32)>) {
@@ -43,13 +64,9 @@ extern "C" fn report_fault(number: u32, info: &siginfo, context: &[usize; 22]) {
         let info = info.__bindgen_anon_1.__bindgen_anon_1;
         (info.si_code, info._sifields._sigfault._addr)
     };
-    // A signal that a program sent is not a fault of ours.
-    if code > SI_USER as i32 {
-        let place = context[INSTRUCTION_POINTER];
-        _ = writeln!(
-            Writer::new(STDERR),
-            "apython: internal error: signal {number} at {place:#x}, touching {address:p}"
-        );
+    // A signal that a program sent is not a fault of ours, and nor is a mapped file that has been cut short.
+    if code > SI_USER as i32 && number != SIGBUS {
+        own_up(format_args!("signal {number} at {:#x}, touching {address:p}", context[INSTRUCTION_POINTER]));
     }
     if let Some(speak) = LAST_WORDS.try_lock().and_then(|mut words| words.take()) {
         speak(number);

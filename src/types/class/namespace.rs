@@ -23,6 +23,10 @@ const MEMBERS: [&str; 11] = [
     "step",
 ];
 
+/// The instances of these types have no `__module__`, unlike those of the other types that modules define.
+const STATIC_IN_CPYTHON: [&str; 7] =
+    ["types.", "weakref.", "datetime.", "sys.", "_contextvars.", "collections.OrderedDict", "pickle."];
+
 methods! { impl DataDescriptor as OF_INSTANCES:
     /// The object's own attributes.
     #[getter]
@@ -106,6 +110,11 @@ pub fn build_namespace(vm: &Vm, class: &Type) -> PyResult<Ref<Dict>> {
     }
     if class.has_dict() && !class.base_class().is_some_and(|base| base.has_dict()) {
         add_instance_attribute(vm, class, &namespace, TypeFlags::DICT)?;
+    }
+    if let Some((module, _)) = spec.name.rsplit_once('.')
+        && !STATIC_IN_CPYTHON.iter().any(|prefix| spec.name.starts_with(prefix))
+    {
+        namespace.set_default(vm, &name!("__module__").as_value(), &module.into_py(vm)?)?;
     }
     if spec.is_unhashable() {
         namespace.set_str(vm, name!("__hash__"), Value::NONE)?;
