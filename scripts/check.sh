@@ -6,7 +6,7 @@
 #   valgrind [WORD...]    the same under valgrind, to which that build's allocator reports each block
 #   collect [WORD...]     the same with a collection after every new container
 #   allocations [WORD...] each script on that build with one allocation failing; SEED chooses other ones
-#   leaks [WORD...]       each script seven times in one process, counting the blocks that stay allocated
+#   leaks [WORD...]       each script again and again in one process, until no more blocks stay allocated
 #   cpython [MODULE...]   CPython's own tests, against their floors; with --pyc, from CPython's bytecode
 #   stdlib [MODULE...]    imports each module of the library in a new process
 #   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble

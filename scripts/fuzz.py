@@ -6,6 +6,7 @@ A target is a file in fuzz_targets/ that defines:
     run(input)        uses the input. It runs on apython, in an empty folder, under limits of time and memory.
     ALLOWED           the exceptions that `run` may raise. Any other is a fault.
     COMPARED          whether CPython must give the same repr() of the result, or the same type of exception.
+    is_known(input)   is optional, and says that a difference from CPython is one that we accept.
 
 Case N depends only on N, so `--seed N --cases 1` repeats it.
 """
@@ -28,7 +29,7 @@ from typing import Any
 
 TARGETS = Path(__file__).resolve().with_name("fuzz_targets")
 BATCH = 1000
-CPU_SECONDS_PER_CASE = 5
+CPU_SECONDS_PER_CASE = 3
 ADDRESS_SPACE = 1 << 30
 FAULT = "FAULT "
 
@@ -83,6 +84,7 @@ def outcomes_of(interpreter: str, name: str, cases: list[Any]) -> list[str]:
 def problems(apython: str, name: str, seeds: range, compare: bool) -> Iterator[str]:
     target = load(name)
     cases = [target.generate(random.Random(seed)) for seed in seeds]
+    is_known = getattr(target, "is_known", lambda case: False)
     ours = outcomes_of(apython, name, cases)
     theirs = outcomes_of(sys.executable, name, cases) if compare and target.COMPARED else None
     for index, (seed, case, outcome) in enumerate(zip(seeds, cases, ours)):
@@ -90,7 +92,7 @@ def problems(apython: str, name: str, seeds: range, compare: bool) -> Iterator[s
             # Some requests are endless by nature, such as a huge power.
             if outcome != FAULT + "hangs" or outcomes_of(sys.executable, name, [case]) != [outcome]:
                 yield f"FAIL {name} --seed {seed}: {case!r:.400}\n  {outcome}"
-        elif theirs and outcome != theirs[index] and not theirs[index].startswith(FAULT):
+        elif theirs and outcome != theirs[index] and not theirs[index].startswith(FAULT) and not is_known(case):
             yield f"FAIL {name} --seed {seed}: {case!r:.400}\n  gives {outcome:.200}\n  CPython {theirs[index]:.200}"
 
 

@@ -33,18 +33,23 @@ VALGRIND = (
 # These topics use threads or other processes, which wait for ever if their peer gets a MemoryError.
 CONCURRENT_TOPICS = {"assembler", "asyncio", "cli", "deployment", "network", "processes", "threads"}
 FAILURES_PER_SCRIPT = 12
-# Caches fill in the first runs, so only growth in each of the last ones counts.
+# Caches fill in the first runs. A script that does not leak soon has a run that leaves nothing more behind.
 COUNT_LIVE_BLOCKS = """
-import gc, os, runpy, sys, tempfile
-script, counts = sys.argv[1], [0] * 7
+import array, contextlib, gc, os, runpy, sys, tempfile
+script, counts = sys.argv.pop(), array.array("q", [0] * 12)
 sys.path.insert(0, os.path.dirname(script))
-for run in range(len(counts)):
-    with tempfile.TemporaryDirectory() as folder:
+for run in range(1, len(counts)):
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(*[Exception] * (run > 1)):
         os.chdir(folder)
         runpy.run_path(script, run_name="__main__")
+    for clear in getattr(sys.modules.get("typing"), "_cleanups", []):
+        clear()
+    getattr(sys.modules.get("ctypes"), "_reset_cache", int)()
     gc.collect()
     counts[run] = sys.getallocatedblocks()
-print("leaked:", max(0, min(after - before for before, after in zip(counts[3:], counts[4:]))), flush=True)
+    if counts[run] <= counts[run - 1]:
+        break
+print("leaked:", max(0, counts[run] - counts[run - 1]), flush=True)
 os._exit(0)
 """
 

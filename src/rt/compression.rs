@@ -56,6 +56,8 @@ impl Flate {
     }
 
     pub fn duplicate(&mut self) -> Result<Flate, i32> {
+        // zlib refuses to copy a stream that has never had room for output.
+        self.stream.next_out = core::ptr::dangling_mut();
         let (old, is_deflating) = (&raw mut *self.stream, self.is_deflating);
         // SAFETY: one stream is new, and the other was started in this direction.
         Flate::start(is_deflating, |new| unsafe {

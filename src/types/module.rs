@@ -67,7 +67,9 @@ impl Module {
     }
 
     fn spec_attribute(&self, vm: &Vm, name: &Str) -> Option<Value> {
-        let spec = self.dict().get_str(name!("__spec__"))?;
+        // A spec that is itself a module, or a proxy of one, could lead back here.
+        let spec =
+            self.dict().get_str(name!("__spec__")).filter(|spec| attribute::has_generic_getattr(spec.class()))?;
         vm.preserving_exception(|| vm.get_optional_attribute(&spec, name).ok()?)
     }
 

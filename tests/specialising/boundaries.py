@@ -1,5 +1,7 @@
 """Operators that were specialised for small numbers meet the edges of each representation."""
 
+import math
+
 EDGES = [0, 1, -1, 7, -7, 63, 64, True, 0.0, -0.0, 0.5, -2.5, 1e308, float("inf"), float("nan"), None]
 EDGES += [sign * (2**bits + offset) for bits in (31, 32, 50, 53, 63, 64, 127) for offset in (-1, 0) for sign in (1, -1)]
 
@@ -20,3 +22,16 @@ for symbol in "+ - * / // % & | ^ << >> < <= == != > >=".split():
             pairs = [(a, b) for a in EDGES for b in EDGES if symbol != "<<" or not isinstance(b, int) or b < 200]
             text = " ".join(outcome(function, a, b) for a, b in pairs)
             print(body, len(text), int.from_bytes(text.encode()) % (2**61 - 1))
+
+
+def many_arguments(a, n):
+    return max(0, a, a, a, a, a, a, a, a, a, a, n + 1, n + 2), "{}{}".format(a, a, a, a, a, a, a, a, a, a, n * 2, -n)
+
+
+def through_a_module(a, n):
+    return math.hypot(0, a, a, a, a, a, a, a, a, a, a, n + 1, n + 2)
+
+
+for n in [1] * 1000 + [2**70]:
+    results = many_arguments(1, n), through_a_module(1, n)
+print(results, through_a_module(1, 1.5))

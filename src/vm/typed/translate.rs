@@ -190,7 +190,10 @@ impl Translator<'_> {
         }
         // Trees that consume temporaries must be written in the order of their instructions.
         let overlaps = |other: &Pending| other.end > inputs.whole.start && !self.is_consumed(op, other.slot);
-        let is_ordered = !is_delicate && inputs.whole.consumes.is_empty() || !self.pending.iter().any(overlaps);
+        // Nor may a restart land inside another tree, whose first results are in no slot.
+        let may_overlap =
+            |other: &Pending| !is_delicate && inputs.whole.consumes.is_empty() && other.start >= inputs.whole.start;
+        let is_ordered = self.pending.iter().all(|other| !overlaps(other) || may_overlap(other));
         (is_ordered && end - inputs.whole.start < MAX_TREE).then_some(inputs)
     }
 
