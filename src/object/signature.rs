@@ -14,6 +14,8 @@ pub struct Signature {
     pub(super) defaults_to_none: u32,
     star_args: bool,
     star_kwargs: bool,
+    /// How many parameters there are.
+    count: u8,
     /// The most arguments that need no parsing: they just fill the parameters in order.
     pub(super) plain_limit: u32,
 }
@@ -50,6 +52,7 @@ impl Signature {
             defaults_to_none: 0,
             star_args: false,
             star_kwargs: false,
+            count: 0,
             plain_limit: 0,
         };
         let (mut from, mut index, mut keyword_only) = (1, 0, false);
@@ -84,6 +87,7 @@ impl Signature {
             }
             index += 1;
         }
+        this.count = index;
         this.plain_limit = if this.star_args { u32::MAX } else { this.positional as u32 };
         if this.required >> this.positional != 0 {
             // A required keyword means that no call is plain.
@@ -104,7 +108,25 @@ impl Signature {
     }
 
     pub(super) fn takes_keywords(&self) -> bool {
-        self.star_kwargs || self.names().skip(self.positional_only.into()).any(|name| !name.starts_with('*'))
+        self.count - u8::from(self.star_args) > self.positional_only
+    }
+
+    /// The number of the parameter that has this name, and no star.
+    #[inline]
+    fn position(&self, name: &[u8]) -> Option<usize> {
+        let (text, mut from, mut index) = (self.text.as_bytes(), 1, 0);
+        while from < text.len() - 1 {
+            let (start, end) = item(text, from);
+            from = end + 1;
+            match &text[start..end] {
+                [b'$', ..] | b"/" | b"*" => continue,
+                [b'*', ..] => {}
+                parameter if matches!(parameter.strip_prefix(name), Some([] | [b'=', ..])) => return Some(index),
+                _ => {}
+            }
+            index += 1;
+        }
+        None
     }
 
     pub(super) fn is_positional_only(&self, index: usize) -> bool {
@@ -138,8 +160,7 @@ impl Signature {
         bound.iter_mut().zip(given).take(max).for_each(|(slot, value)| *slot = Some(value));
         let mut unknown = None;
         for (name, value) in args.keywords() {
-            let index = self.names().position(|known| known.as_bytes() == name.as_bytes() && !known.starts_with('*'));
-            match index.filter(|&index| !self.is_positional_only(index)) {
+            match self.position(name.as_bytes()).filter(|&index| !self.is_positional_only(index)) {
                 Some(index) if index < given.len().min(max) => {
                     let (function, position) = (callee.name(), index + 1);
                     return raise!(
@@ -154,7 +175,7 @@ impl Signature {
             }
         }
         let missing = (0..bound.len()).find(|&index| self.required >> index & 1 != 0 && bound[index].is_none());
-        if (missing.is_some() || unknown.is_some()) && !self.star_args && args.values.len() > self.names().count() {
+        if (missing.is_some() || unknown.is_some()) && !self.star_args && args.values.len() > self.count.into() {
             return Err(self.reject_count(vm, callee, args, min));
         }
         if let Some(index) = missing {
@@ -189,7 +210,7 @@ impl Signature {
     #[cold]
     fn reject_count(&self, vm: &Vm, callee: &super::native::Callee, args: Args, min: usize) -> Raised {
         let (function, given, max) = (callee.name(), args.positional().len(), usize::from(self.positional));
-        let (all, total) = (self.names().count(), args.values.len());
+        let (all, total) = (usize::from(self.count), args.values.len());
         let plural = |count: usize| if count == 1 { "" } else { "s" };
         if total > all && !self.star_args && !self.star_kwargs {
             let kind = if given == 0 { "keyword " } else { "" };

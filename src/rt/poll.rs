@@ -42,12 +42,18 @@ pub(super) fn rearm() {
 /// Whether a request is pending, or the native stack is past its soft mark.
 #[inline(always)]
 pub fn due() -> bool {
-    let pointer: usize;
-    // SAFETY: this only reads the stack pointer.
-    unsafe { core::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
-    if pointer < LIMIT.load(Relaxed) {
-        core::hint::cold_path();
-        return true;
+    // SAFETY: this only compares the stack pointer with the limit, in one aligned read.
+    unsafe {
+        core::arch::asm!(
+            "cmp rsp, [rip + {limit}]",
+            "jb {due}",
+            limit = sym LIMIT,
+            due = label {
+                core::hint::cold_path();
+                return true;
+            },
+            options(nomem, nostack),
+        );
     }
     false
 }

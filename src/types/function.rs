@@ -5,15 +5,16 @@ use super::code::Code;
 use super::method::bind_function;
 use crate::bytecode::LocalKind;
 use crate::object::prelude::*;
-use crate::vm::{Program, call_function, watch};
+use crate::vm::{KnownProgram, Program, call_function, watch};
 
 payload! {
     pub struct Function(FunctionData) of FUNCTION {
-        pub code: Field<Ref<Code>>,
+        pub program: Plain<KnownProgram>,
         pub globals: Ref<Dict>,
-        pub builtins: Value,
         pub defaults: Field<Option<Ref<Tuple>>>,
         pub closure: Option<Ref<Tuple>>,
+        pub builtins: Value,
+        pub code: Field<Ref<Code>>,
         pub keyword_defaults: Field<Option<Ref<Dict>>>,
         pub name: Field<Ref<Str>>,
         pub qualname: Field<Ref<Str>>,
@@ -60,6 +61,7 @@ impl Function {
         };
         code.compiled.add_scope(globals, &builtins);
         let data = FunctionData {
+            program: Plain(KnownProgram::default()),
             code: code.to_ref().into(),
             globals: globals.to_ref(),
             builtins,
@@ -74,6 +76,7 @@ impl Function {
             type_parameters: Field::none(),
             former_code: Plain(Field::none()),
         };
+        data.program.follow(code);
         Function::alloc(vm, data)
     }
 
@@ -139,6 +142,7 @@ methods! { impl Function as METHODS:
             self.former_code.set(Some(Tuple::from_array(vm, [old.to_value(), self.former_code.get().into()])?));
         }
         watch::changed(self.as_value().id());
+        self.program.follow(&code);
         self.code.set(code);
         Ok(())
     }

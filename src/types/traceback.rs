@@ -8,11 +8,16 @@ payload! {
         /// The entry for the frame that this one called.
         pub next: Field<Option<Ref<Traceback>>>,
         pub frame: Ref<FrameObject>,
-        /// The offset of the instruction, in bytes.
-        pub lasti: i32,
-        /// Set only by the constructor. Otherwise the offset gives the line.
-        given_line: Cell<Option<i32>>,
+        place: Plain<Place>,
     }
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    /// The address of an instruction. Few tracebacks are read, so its offset is found only then.
+    Instruction(usize),
+    /// What the constructor was given: an offset in bytes, and perhaps a line.
+    Given(i32, Option<i32>),
 }
 
 native_type! {
@@ -21,8 +26,19 @@ native_type! {
 }
 
 impl Traceback {
-    pub fn new(vm: &Vm, next: Option<Ref<Traceback>>, frame: Ref<FrameObject>, lasti: i32) -> PyResult<Ref<Traceback>> {
-        Traceback::alloc(vm, TracebackData { next: next.into(), frame, lasti, given_line: Cell::new(None) })
+    /// An entry for where a frame is now.
+    #[inline]
+    pub fn new(vm: &Vm, next: Option<Ref<Traceback>>, frame: Ref<FrameObject>) -> PyResult<Ref<Traceback>> {
+        let place = Plain(Place::Instruction(frame.instruction_address()));
+        Traceback::alloc(vm, TracebackData { next: next.into(), frame, place })
+    }
+
+    /// The offset of the instruction, in bytes.
+    pub fn lasti(&self) -> i32 {
+        match *self.place {
+            Place::Instruction(address) => self.frame.offset_of(address),
+            Place::Given(offset, _) => offset,
+        }
     }
 
     /// The entries from `first` on, if that is one.
@@ -31,7 +47,7 @@ impl Traceback {
     }
 
     pub fn line(&self) -> Option<i32> {
-        self.given_line.get().or_else(|| self.frame.line_at(self.lasti))
+        if let Place::Given(_, line @ Some(_)) = *self.place { line } else { self.frame.line_at(self.lasti()) }
     }
 }
 
@@ -42,9 +58,8 @@ methods! { impl Traceback as METHODS:
         if !next.is_none() && next.downcast::<Traceback>().is_none() {
             return raise!(vm, TypeError, "expected traceback object or None, got '{}'", next.type_name());
         }
-        let entry = Traceback::new(vm, next.downcast::<Traceback>().map(Traceback::to_ref), frame.to_ref(), lasti)?;
-        entry.given_line.set(Some(line).filter(|&line| line != -1));
-        Ok(entry)
+        let (next, place) = (next.downcast::<Traceback>().map(Traceback::to_ref), Place::Given(lasti, (line != -1).then_some(line)));
+        Traceback::alloc(vm, TracebackData { next: next.into(), frame: frame.to_ref(), place: Plain(place) })
     }
 
     /// List the attributes.
@@ -60,7 +75,7 @@ methods! { impl Traceback as METHODS:
 
     #[getter]
     fn tb_lasti(&self, _vm: &Vm) -> i32 {
-        self.lasti
+        self.lasti()
     }
 
     #[getter]

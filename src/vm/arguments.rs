@@ -22,20 +22,20 @@ struct Binding<'a> {
 #[inline(never)]
 pub fn bind(vm: &Vm, frame: Fp, receiver: Option<&Value>, args: Args) -> PyResult<()> {
     let program = frame.program();
-    let (code, first) = (program.code(), program.first_local());
-    let (positional, positional_only) = (code.arg_count as usize, code.positional_only_count as usize);
-    let names = &program.body().local_names.items()[..positional + code.keyword_only_count as usize];
+    let (names, first) = (program.parameters(), program.first_local());
+    let (positional, positional_only) = (program.positional as usize, program.positional_only as usize);
     let binding = Binding { vm, frame, function: frame.function(), names, first, positional, positional_only };
 
-    let given = args.positional().len() + usize::from(receiver.is_some());
-    let mut values = receiver.into_iter().chain(args.positional()).cloned();
-    (0..given.min(positional)).zip(&mut values).for_each(|(index, value)| binding.set(index, value));
-    let has_rest = code.flags.contains(CodeFlags::VARARGS);
+    let (values, skipped) = (args.positional(), usize::from(receiver.is_some()));
+    let given = values.len() + skipped;
+    let value = |index: usize| receiver.filter(|_| index == 0).unwrap_or_else(|| &values[index - skipped]).clone();
+    (0..given.min(positional)).for_each(|index| binding.set(index, value(index)));
+    let has_rest = program.flags.contains(CodeFlags::VARARGS);
     if has_rest {
-        let rest = Tuple::from_fn(vm, given.saturating_sub(positional), |_| Ok(values.next().unwrap_or_default()))?;
+        let rest = Tuple::from_fn(vm, given.saturating_sub(positional), |index| Ok(value(positional + index)))?;
         binding.set(names.len(), rest.into());
     }
-    let others = code.flags.contains(CodeFlags::VARKEYWORDS).then(|| Dict::new(vm)).transpose()?;
+    let others = program.flags.contains(CodeFlags::VARKEYWORDS).then(|| Dict::new(vm)).transpose()?;
     for (name, value) in args.keywords() {
         match (binding.find(name, positional_only..names.len())?, &others) {
             (Some(index), _) if binding.is_set(index) => {
@@ -87,15 +87,16 @@ impl Binding<'_> {
         Ok(None)
     }
 
+    #[inline(always)]
     fn fill_defaults(&self, given: usize) -> PyResult<()> {
         let defaults = self.function.defaults.get();
         let defaults = defaults.as_ref().map_or(&[][..], |defaults| defaults.items());
         let required = self.positional.saturating_sub(defaults.len());
-        if (given..required).any(|index| !self.is_set(index)) {
-            return Err(self.missing("positional", 0..required));
-        }
-        for index in (given.max(required)..self.positional).filter(|&index| !self.is_set(index)) {
-            self.set(index, defaults[defaults.len() - (self.positional - index)].clone());
+        for index in given..self.positional {
+            if !self.is_set(index) {
+                let default = defaults.get((defaults.len() + index).wrapping_sub(self.positional));
+                self.set(index, default.ok_or_else(|| self.missing("positional", 0..required))?.clone());
+            }
         }
         Ok(())
     }

@@ -352,6 +352,23 @@ impl Cpu {
         if old.is_heap() { self.release_and_goto(old, ip) } else { self.goto(ip) }
     }
 
+    /// `release_and_goto`, out of line, for what a number has replaced. That is seldom an object.
+    #[inline(always)]
+    pub fn release_replaced_and_goto(self, old: Word, ip: Ip) -> Outcome {
+        if old.is_heap() {
+            cold_path();
+            self.fp.ip.set(self.ip);
+            return self.at(ip).jump_with(release_one, [old]);
+        }
+        self.goto(ip)
+    }
+
+    /// `store`, for an immediate.
+    #[inline(always)]
+    pub fn store_number(self, result: Word) -> Outcome {
+        self.release_replaced_and_goto(self.fp.replace(self.ip.dst, result), self.ip.next())
+    }
+
     /// Ends an instruction with its result.
     #[inline(always)]
     pub fn store(self, result: Word) -> Outcome {
@@ -397,6 +414,10 @@ handler! {
     #[cold]
     pub fn declined(cpu) {
         cpu.jump(handler_of(cpu.ip.kind as u16))
+    }
+
+    fn release_one(cpu) {
+        if dies(cpu.passed(0)) { cpu.jump_with(destroy_one, [cpu.passed(0)]) } else { cpu.goto(cpu.ip) }
     }
 
     fn destroy_one(cpu) {

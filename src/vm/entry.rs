@@ -24,11 +24,10 @@ pub fn check_depth(vm: &Vm) -> PyResult<()> {
 }
 
 /// A frame for a call, with its arguments bound. `receiver` goes before the others.
-#[inline]
+#[inline(always)]
 pub fn prepare(vm: &Vm, function: &Function, receiver: Option<&Value>, args: Args) -> PyResult<Fp> {
     check_depth(vm)?;
-    let code = function.code.get();
-    let program = Program::of(vm, &code)?;
+    let program = Program::of_function(vm, function)?;
     let frame = program.new_frame(vm, function)?;
     let skipped = usize::from(receiver.is_some());
     if args.names.is_none() && args.values.len() + skipped == program.arity as usize {
@@ -41,7 +40,7 @@ pub fn prepare(vm: &Vm, function: &Function, receiver: Option<&Value>, args: Arg
         }
     } else {
         arguments::bind(vm, frame, receiver, args).inspect_err(|_| frame.retire(vm))?;
-        if !program.code().flags.contains(CodeFlags::OPTIMIZED) {
+        if !program.flags.contains(CodeFlags::OPTIMIZED) {
             frame.held.set(Some(function.globals.to_value()));
         }
     }

@@ -198,7 +198,7 @@ impl Fp {
 
     /// The offset, in code units, of the bytecode that is under way.
     pub fn offset(self) -> u32 {
-        self.program().offset_of(self.ip.get())
+        self.program().offset_of(self.ip.get().address())
     }
 
     pub fn line(self) -> Option<i32> {

@@ -102,7 +102,17 @@ impl FrameObject {
 
     /// `f_lasti`.
     pub fn last_instruction(&self) -> i32 {
-        2 * self.frame.offset() as i32
+        self.offset_of(self.instruction_address())
+    }
+
+    #[inline]
+    pub fn instruction_address(&self) -> usize {
+        self.frame.ip.get().address()
+    }
+
+    /// The offset in bytes for what `instruction_address` once gave.
+    pub fn offset_of(&self, address: usize) -> i32 {
+        2 * self.frame.program().offset_of(address) as i32
     }
 
     pub fn line(&self) -> Option<i32> {

@@ -21,7 +21,8 @@ macro_rules! instructions {
             /// `$r` is the result, `$0` to `$3` are operands and `$*` is a list of them. `$n` is a name, `$v` a
             /// variable, `$k` a constant, `$j` a jump's target, `$o` an operator and `$i` a number.
             pub fn format(self) -> &'static str {
-                [$($format),*][self as usize]
+                const FORMATS: &[&str] = &[$($format),*];
+                FORMATS[self as usize]
             }
         }
     };

@@ -31,6 +31,6 @@ pub use general::coroutines::awaitable_iterator;
 pub use generator::{Generator, GeneratorState, Resumption, Sent};
 pub(crate) use instructions::Kind;
 pub use introspection::expected_attributes;
-pub use program::{Compiled, Program};
+pub use program::{Compiled, KnownProgram, Program};
 pub use thread::Vm;
 pub use tracing::monitoring;

@@ -9,6 +9,7 @@ use crate::bytecode::{CodeFlags, LocalKind, line_table::LineIndex};
 use crate::object::Word;
 use crate::object::prelude::*;
 use crate::types::code::{Code, CodeBody};
+use crate::types::function::Function;
 use core::cell::OnceCell;
 
 /// A pool that has grown past this is cut back at the next collection.
@@ -28,6 +29,25 @@ enum Scope {
     None,
     One(u64, u64),
     Many,
+}
+
+/// The field of a function that saves its callers a look at its code.
+#[derive(Default)]
+pub struct KnownProgram(Cell<*const Program>);
+
+impl KnownProgram {
+    /// Call this whenever the function is given code.
+    #[inline]
+    pub fn follow(&self, code: &Code) {
+        self.0.set(code.compiled.get().map_or(core::ptr::null(), core::ptr::from_ref));
+    }
+
+    /// Callers may use it only while the function keeps this code, or a frame does.
+    #[inline(always)]
+    pub(super) fn get<'a>(&self) -> Option<&'a Program> {
+        // SAFETY: the function's code owns it.
+        unsafe { self.0.get().as_ref() }
+    }
 }
 
 impl Compiled {
@@ -100,6 +120,12 @@ pub struct Program {
     pub(super) pool: Cell<Fp>,
     /// Where a call begins.
     pub start: Cell<Ip>,
+    /// The names of the parameters that are not starred, and how many take an argument by position, or only so.
+    parameters: *const [Value],
+    pub positional: u32,
+    pub positional_only: u32,
+    pub flags: CodeFlags,
+    has_fixed_parameters: bool,
     code: *const Code,
     body: *const CodeBody,
     /// What follows the locals in each frame. The code owns them.
@@ -107,7 +133,6 @@ pub struct Program {
     /// How many frames it has, in use or spare, and whether it is on the list of those with many.
     frame_count: Cell<u32>,
     is_crowded: Cell<bool>,
-    has_fixed_parameters: bool,
     pub general: Listing,
     pub(super) typed: Typed,
     pub traced: OnceCell<Box<Traced>>,
@@ -124,6 +149,19 @@ impl Program {
         code.compiled.get().map_or_else(|| Program::build(vm, code), Ok)
     }
 
+    /// The program of a function's present code.
+    #[inline(always)]
+    pub fn of_function<'a>(vm: &Vm, function: &'a Function) -> PyResult<&'a Program> {
+        if let Some(program) = function.program.get() {
+            return Ok(program);
+        }
+        core::hint::cold_path();
+        // Making the program runs no Python code, so the function keeps its code.
+        Program::of(vm, &function.code.get())?;
+        function.program.follow(&function.code.get());
+        Program::of_function(vm, function)
+    }
+
     #[inline(never)]
     fn build<'a>(vm: &Vm, code: &'a Code) -> PyResult<&'a Program> {
         let body = code.body(vm)?;
@@ -133,6 +171,10 @@ impl Program {
         let program = Program {
             has_fixed_parameters: is_unstarred && code.arg_count + code.keyword_only_count < u64::BITS,
             arity: if is_unstarred && code.keyword_only_count == 0 { code.arg_count } else { u32::MAX },
+            parameters: &body.local_names.items()[..code.arg_count as usize + code.keyword_only_count as usize],
+            positional: code.arg_count,
+            positional_only: code.positional_only_count,
+            flags: *code.flags,
             first_local,
             end_of_locals: first_local + body.local_names.len() as u32,
             frame_count: Cell::new(0),
@@ -180,6 +222,12 @@ impl Program {
         unsafe { self.body().names.items().get_unchecked(index).word().header().cast() }
     }
 
+    #[inline(always)]
+    pub fn parameters(&self) -> &[Value] {
+        // SAFETY: they are in the code's body.
+        unsafe { &*self.parameters }
+    }
+
     /// The name and kind of the variable in a slot.
     pub fn variable(&self, slot: usize) -> (&Str, LocalKind) {
         let (body, index) = (self.body(), slot - self.first_local());
@@ -211,8 +259,8 @@ impl Program {
         listings.find_map(|listing| Some((listing, listing.position(address)?))).or_else(typed)
     }
 
-    pub fn offset_of(&self, ip: Ip) -> u32 {
-        self.locate(ip.address()).map_or(0, |(listing, position)| listing.offsets[position])
+    pub fn offset_of(&self, address: usize) -> u32 {
+        self.locate(address).map_or(0, |(listing, position)| listing.offsets[position])
     }
 
     pub fn line_at(&self, offset: u32) -> Option<i32> {
@@ -234,7 +282,7 @@ impl Program {
 
     /// A frame with empty locals, which the caller must enter or retire.
     #[inline]
-    pub fn new_frame(&self, vm: &Vm, function: &crate::types::function::Function) -> PyResult<Fp> {
+    pub fn new_frame(&self, vm: &Vm, function: &Function) -> PyResult<Fp> {
         let frame = self.spare_frame().map_or_else(|| self.allocate_frame(vm), Ok)?;
         self.use_frame(frame, function.to_value().into_word());
         frame.ip.set(self.start.get());

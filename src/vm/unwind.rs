@@ -21,7 +21,8 @@ pub fn reraised(vm: &Vm, mut place: Option<Ip>) -> Ip {
     loop {
         let frame = vm.frame.get();
         let ip = frame.ip.get();
-        let located = frame.program().locate(ip.address());
+        let located =
+            Some(frame.program()).filter(|it| !it.general.catches.is_empty()).and_then(|it| it.locate(ip.address()));
         let catch =
             located.and_then(|(listing, position)| Some((listing, listing.catch_at(listing.offsets[position])?)));
         frame.ip.set(place.take().unwrap_or(ip));
@@ -55,9 +56,8 @@ pub fn reraised(vm: &Vm, mut place: Option<Ip>) -> Ip {
 /// Adds a frame to the pending exception's traceback.
 fn record(vm: &Vm, frame: Fp) {
     let exception = vm.take_exception();
-    let entry = FrameObject::of(vm, frame).and_then(|object| {
-        Traceback::new(vm, exception.traceback.get().into_ref::<Traceback>().ok(), object, 2 * frame.offset() as i32)
-    });
+    let inner = || exception.traceback.get().into_ref::<Traceback>().ok();
+    let entry = FrameObject::of(vm, frame).and_then(|object| Traceback::new(vm, inner(), object));
     // Without memory for the entry, the exception goes on without it.
     if let Ok(entry) = entry {
         exception.traceback.set(entry.into());

@@ -32,8 +32,7 @@ impl Vm {
         let describe = |message: Option<&str>, object: Option<&Value>| {
             let exception = self.take_exception();
             if let Some(frame) = self.frame_object(0)?.filter(|_| exception.traceback.get().is_none()) {
-                let offset = frame.last_instruction();
-                exception.traceback.set(Traceback::new(self, None, frame, offset)?.into());
+                exception.traceback.set(Traceback::new(self, None, frame)?.into());
             }
             let fields = [
                 exception.class().into(),

@@ -9,10 +9,13 @@ use crate::object::Word;
 use crate::object::prelude::*;
 use crate::rt::alloc as allocator;
 use crate::vm::watch;
+use core::arch::x86_64::*;
 use core::ptr::null_mut;
 
 /// Dicts with room for no more entries than this have no index.
 const MAX_SCANNED: usize = 8;
+/// How many slots of the index are tried at once.
+const GROUP: u32 = 4;
 const FREE: u32 = 0;
 const DELETED: u32 = u32::MAX;
 /// No key has this hash.
@@ -80,8 +83,9 @@ impl Drop for DictData {
     }
 }
 
-/// The slots that a hash visits, and the bits that tag it in them.
+/// The groups of slots that a hash visits, and the bits that tag it in them.
 struct Probe {
+    index: *mut u32,
     position: u32,
     step: u32,
     mask: u32,
@@ -90,15 +94,33 @@ struct Probe {
 
 impl Probe {
     #[inline(always)]
-    fn new(hash: i64, mask: u32) -> Probe {
+    fn new(table: &DictData, hash: i64) -> Probe {
         // Consecutive integers take consecutive slots. All else about the hash goes into the step and tag.
-        let mixed = (hash as u64 ^ (hash as u64) >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        Probe { position: hash as u32 & mask, step: (mixed >> 35) as u32 | 1, mask, tag: (mixed >> 32) as u32 & !mask }
+        let (mixed, mask) = ((hash as u64 ^ (hash as u64) >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15), table.mask.get());
+        let (position, step) = (hash as u32 & mask & !(GROUP - 1), ((mixed >> 35) as u32 | 1) * GROUP);
+        Probe { index: table.index(), position, step, mask, tag: (mixed >> 32) as u32 & !mask }
     }
 
     #[inline(always)]
     fn advance(&mut self) {
         self.position = self.position.wrapping_add(self.step) & self.mask;
+    }
+
+    /// One bit for each slot of the present group that holds `wanted`, but for the `ignored` bits.
+    #[inline(always)]
+    fn matching(&self, wanted: u32, ignored: u32) -> u32 {
+        // SAFETY: the group is in the index, and every x86-64 processor has these instructions.
+        unsafe {
+            let slots = _mm_loadu_si128(self.index.add(self.position as usize).cast());
+            let kept = _mm_andnot_si128(_mm_set1_epi32(ignored as i32), slots);
+            _mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(kept, _mm_set1_epi32(wanted as i32)))) as u32
+        }
+    }
+
+    /// The first of the slots that `matching` has given.
+    #[inline(always)]
+    fn first(&self, slots: u32) -> *mut u32 {
+        self.index.wrapping_add((self.position + slots.trailing_zeros()) as usize)
     }
 }
 
@@ -186,18 +208,21 @@ impl DictData {
                 }
                 return Ok(None);
             }
-            let mut probe = Probe::new(hash, mask);
+            let mut probe = Probe::new(self, hash);
             loop {
-                let slot = *self.index().add(probe.position as usize);
-                if slot == FREE {
-                    return Ok(None);
+                let mut tagged = probe.matching(probe.tag, mask);
+                while tagged != 0 {
+                    let number = (*probe.first(tagged) & mask).wrapping_sub(1) as usize;
+                    if number < self.used.get() as usize
+                        && (*self.entry(number)).hash == hash
+                        && matches((*self.entry(number)).key)?
+                    {
+                        return Ok(Some(number));
+                    }
+                    tagged &= tagged - 1;
                 }
-                let number = (slot ^ probe.tag).wrapping_sub(1) as usize;
-                if number < self.used.get() as usize
-                    && (*self.entry(number)).hash == hash
-                    && matches((*self.entry(number)).key)?
-                {
-                    return Ok(Some(number));
+                if probe.matching(FREE, 0) != 0 {
+                    return Ok(None);
                 }
                 probe.advance();
             }
@@ -207,14 +232,14 @@ impl DictData {
     /// The index slot that holds `wanted`, or for `None` the first one that is vacant.
     #[inline(always)]
     fn slot_for(&self, hash: i64, wanted: Option<usize>) -> (*mut u32, u32) {
-        let mut probe = Probe::new(hash, self.mask.get());
+        let mut probe = Probe::new(self, hash);
         loop {
-            let slot = self.index().wrapping_add(probe.position as usize);
-            // SAFETY: the position is masked.
-            let content = unsafe { *slot };
-            if wanted.map_or(content == FREE || content == DELETED, |number| content == probe.tag | (number as u32 + 1))
-            {
-                return (slot, probe.tag);
+            let slots = match wanted {
+                Some(number) => probe.matching(probe.tag | (number as u32 + 1), 0),
+                None => probe.matching(FREE, 0) | probe.matching(DELETED, 0),
+            };
+            if slots != 0 {
+                return (probe.first(slots), probe.tag);
             }
             probe.advance();
         }

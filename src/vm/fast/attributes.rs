@@ -64,9 +64,8 @@ fn fill_for_class(cx: Cx, class: &Type) -> Option<u8> {
     let (name, meta) = (cx.name(), class.class());
     let is_plain =
         meta.shares_slot(&TYPE, crate::object::Slot::GetAttr) || meta.inherits_from(&TYPE, name!("__getattribute__"));
-    let is_first = cx.ip.mode() == cached::NOTHING;
     if !is_plain
-        || !is_first
+        || !matches!(cx.ip.mode(), cached::NOTHING | cached::OF_CLASS | cached::CLASS_METHOD)
         || meta.lookup(name).is_some_and(|it| it.class().is_mutable() || attribute::is_data_descriptor(&it))
     {
         return None;
@@ -179,8 +178,13 @@ fn load_elsewhere<const METHOD: bool>(cx: Cx) -> PyResult<Ip> {
     let (vm, object, name) = (cx.vm, cx.input(0), cx.name());
     let finish = |value| if METHOD { cx.finish_pair(value, 1, Value::EMPTY) } else { cx.finish(value) };
     match places::find::<false>(object.shape(), name) {
+        Place::Property(property) if METHOD => {
+            return finish(vm.bind(owned(retained(property)), Some(&object), object.class())?);
+        }
         Place::Getter(getter) => return finish(getter.call(&object, vm, Args::NONE)?),
-        Place::Method(method) if !METHOD => return finish(vm.bind(owned(retained(method)), Some(&object), object.class())?),
+        Place::Method(method) if !METHOD => {
+            return finish(vm.bind(owned(retained(method)), Some(&object), object.class())?);
+        }
         _ => {}
     }
     if METHOD { general::attributes::load_method(cx) } else { general::attributes::load(cx) }
@@ -212,6 +216,10 @@ handler! {
             Some(Place::Inline(offset)) => places::read(object, offset),
             Some(Place::Constant(value)) => Some(value),
             Some(Place::InDict(inherited)) => return cpu.jump_with(load_from_dict::<METHOD>, [inherited]),
+            Some(Place::Unsettled(inherited, offset)) => {
+                let own = Some(offset).filter(|&offset| offset != 0).and_then(|offset| places::read(object, offset));
+                return cpu.jump_with(load_either::<METHOD>, [inherited, own.unwrap_or(Word::EMPTY)]);
+            }
             Some(Place::Property(property)) if !METHOD => return cpu.jump_with(call_accessor::<false>, [property]),
             _ => None,
         };
@@ -223,17 +231,31 @@ handler! {
 
     /// It is passed what `Place::InDict` holds.
     fn load_from_dict[const METHOD: bool](cpu) {
-        let (object, inherited) = (guard!(cpu, header(cpu.word(0))), cpu.passed(0));
+        let object = guard!(cpu, header(cpu.word(0)));
         let own = match places::read(object, object.shape().class().dict_offset() as i32) {
             Some(dict) => exact(dict).and_then(|dict| keyed::peek_value(dict, Word(cpu.ip.cache[1].get()))),
             None => Some(None),
         };
-        let value = match own {
-            Some(Some(value)) => value,
-            Some(None) if inherited != Word::EMPTY && !borrowed(inherited).class().has_flag(TypeFlags::METHOD) => inherited,
-            Some(None) if inherited != Word::EMPTY && METHOD => return cpu.finish_method(inherited, cpu.take(0)),
-            _ => return cpu.run(load_elsewhere::<METHOD>),
+        match own {
+            Some(own) => cpu.jump_with(load_either::<METHOD>, [cpu.passed(0), own.unwrap_or(Word::EMPTY)]),
+            None => cpu.run(load_elsewhere::<METHOD>),
+        }
+    }
+
+    /// It is passed what the class has and what the object has. Either may be empty.
+    fn load_either[const METHOD: bool](cpu) {
+        let (inherited, own) = (cpu.passed(0), cpu.passed(1));
+        let class = header(inherited).map(|inherited| inherited.shape().class()).filter(|it| it.descr_get_slot().is_some());
+        let value = match class {
+            Some(class) if class.descr_set_slot().is_some() => Word::EMPTY,
+            _ if own != Word::EMPTY => own,
+            Some(class) if METHOD && class.has_flag(TypeFlags::METHOD) => return cpu.finish_method(inherited, cpu.take(0)),
+            Some(_) => Word::EMPTY,
+            None => inherited,
         };
+        if value == Word::EMPTY {
+            return cpu.run(load_elsewhere::<METHOD>);
+        }
         cpu.finish_load::<METHOD>(retained(value), cpu.consumed_if_owned(0))
     }
 

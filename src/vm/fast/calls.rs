@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::{builtins, constructors};
+use crate::bytecode::CodeFlags;
 use crate::types::function::{Function, FunctionData};
 use crate::types::method::{BoundMethod, BoundMethodData};
 use crate::vm::frame::{Exit, Fp};
@@ -35,10 +36,13 @@ pub fn call(cx: Cx) -> Option<Handler> {
     let takes = |function: &Function, count| program_of(function).is_some_and(|it| it.arity as usize == count);
     let has_keywords = keyword_names(ip).is_some();
     if let Some(function) = callable.exact::<Function>() {
-        program_of(function).filter(|program| program.has_fixed_parameters())?;
-        return Some(match takes(function, count) && !has_keywords {
-            true => select!(call_function[], (count) in [0 1 2 3 4 5 6 7], (lead) in [0 1]),
-            false => select!(call_binding[], (lead) in [0 1]),
+        return Some(match program_of(function)? {
+            _ if takes(function, count) && !has_keywords => {
+                select!(call_function[], (count) in [0 1 2 3 4 5 6 7], (lead) in [0 1])
+            }
+            program if program.has_fixed_parameters() => select!(call_binding[], (lead) in [0 1]),
+            program if !has_keywords && can_pack(program, count) => select!(call_packing[], (lead) in [0 1]),
+            _ => return None,
         });
     }
     if let Some(method) = callable.exact::<BoundMethod>() {
@@ -55,10 +59,39 @@ pub fn pass_keywords(cx: Cx) -> Option<Handler> {
     (cx.ip.count() == 0 && is_merged).then_some(share_keywords)
 }
 
+/// Whether so many arguments fill a function's plain parameters, and leave nothing to look up.
+#[inline(always)]
+fn can_pack(program: &Program, count: usize) -> bool {
+    let positional = program.positional as usize;
+    program.flags.contains(CodeFlags::OPTIMIZED)
+        && program.parameters().len() == positional
+        && (count == positional || count > positional && program.flags.contains(CodeFlags::VARARGS))
+}
+
+/// A call for which `can_pack` holds. Its arguments move, and are not copied.
+fn pack<const LEAD: u8>(cx: Cx) -> PyResult<Ip> {
+    let (vm, function, first) = (cx.vm, cx.expect::<FunctionData>(0)?, 1 + LEAD as usize);
+    let program = Program::of_function(vm, function)?;
+    let (positional, has) = (program.positional as usize, |flag| program.flags.contains(flag));
+    let others = has(CodeFlags::VARKEYWORDS).then(|| Dict::new(vm)).transpose()?;
+    let frame = program.new_frame(vm, function)?;
+    let put = parameters_of(program, frame);
+    drop(cx.take(0));
+    (0..positional).for_each(|index| put(index, cx.take(first + index).into_word()));
+    if let Some(others) = others {
+        put(positional + usize::from(has(CodeFlags::VARARGS)), others.into_value().into_word());
+    }
+    if has(CodeFlags::VARARGS) {
+        let first = first + positional;
+        let rest = Tuple::from_fn(vm, cx.ip.count() - first, |index| Ok(cx.take(first + index)));
+        put(positional, rest.inspect_err(|_| frame.retire(vm))?.into_value().into_word());
+    }
+    Ok(entry::begin(vm, frame, Exit::Store))
+}
+
 #[inline(always)]
 pub fn program_of<'a>(function: &Function) -> Option<&'a Program> {
-    // SAFETY: handlers use it only while the function keeps this code, or a frame does.
-    unsafe { function.code.peek().compiled.get().map(|program| &*(program as *const Program)) }
+    function.program.get()
 }
 
 #[inline(always)]
@@ -91,16 +124,16 @@ impl Binding {
     /// There is none if the call would raise, or if finding out takes more than comparing addresses.
     #[inline(always)]
     pub fn of(cpu: Cpu, function: &Function, program: &Program, skipped: usize, count: usize) -> Option<Binding> {
-        let (code, keywords) = (program.code(), keyword_names(cpu.ip).map_or(&[][..], Tuple::items));
-        let (given, positional) = (count.checked_sub(keywords.len())?, code.arg_count as usize);
-        let total = positional + code.keyword_only_count as usize;
+        let keywords = keyword_names(cpu.ip).map_or(&[][..], Tuple::items);
+        let (given, positional) = (count.checked_sub(keywords.len())?, program.positional as usize);
+        let total = program.parameters().len();
         (program.has_fixed_parameters() && skipped + given <= positional).then_some(())?;
         let mut parameters =
             (0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * skipped as u64) & !(u64::MAX << (8 * given));
         let mut unfilled = !(u64::MAX << total) & u64::MAX << (skipped + given);
         for (argument, keyword) in (given..).zip(keywords) {
-            let parameter = program.body().local_names.items().iter().take(total).position(|name| name.is(keyword))?;
-            (unfilled >> parameter & 1 != 0 && parameter >= code.positional_only_count as usize).then_some(())?;
+            let parameter = program.parameters().iter().position(|name| name.is(keyword))?;
+            (unfilled >> parameter & 1 != 0 && parameter >= program.positional_only as usize).then_some(())?;
             unfilled ^= 1 << parameter;
             parameters |= (parameter as u64) << (8 * argument);
         }
@@ -115,7 +148,7 @@ impl Binding {
         program: &Program,
         mut visit: impl FnMut(usize, Word),
     ) -> Option<()> {
-        let (mut unfilled, positional) = (self.unfilled, program.code().arg_count as usize);
+        let (mut unfilled, positional) = (self.unfilled, program.positional as usize);
         while unfilled != 0 {
             let parameter = unfilled.trailing_zeros() as usize;
             unfilled &= unfilled - 1;
@@ -124,7 +157,7 @@ impl Binding {
                 let defaults = unsafe { function.defaults.peek() }.as_ref()?.items();
                 defaults.get((defaults.len() + parameter).wrapping_sub(positional))?.word()
             } else {
-                let name = program.body().local_names.items().get(parameter)?.word();
+                let name = program.parameters().get(parameter)?.word();
                 let defaults = unsafe { function.keyword_defaults.peek() }.as_ref()?;
                 (0..).map_while(|number| defaults.raw_entry(number)).find(|entry| entry.key == name)?.value
             };
@@ -200,6 +233,13 @@ handler! {
         program.use_frame(frame, cpu.take(0));
         binding.apply::<LEAD>(cpu, function, program, count, parameters_of(program, frame));
         enter(cpu, program, frame, Exit::Store).dispatch()
+    }
+
+    fn call_packing[const LEAD: u8](cpu) {
+        let count = argument_count::<LEAD>(cpu);
+        let function = guard!(cpu, exact::<FunctionData>(cpu.word(0)).filter(|_| has_lead::<LEAD>(cpu, count)));
+        guard!(cpu, program_of(function).filter(|program| can_pack(program, count) && entry::may_call(cpu.fp)));
+        cpu.call(pack::<LEAD>)
     }
 
     fn call_bound_method[const LEAD: u8](cpu) {

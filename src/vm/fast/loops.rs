@@ -92,7 +92,12 @@ fn advance<const KIND: u8>(iterator: Word, item: Word) -> Word {
             iterator.header().cast::<ListIteratorData>().index.update(|index| index + 1);
         }
     }
-    if matches!(KIND, source::RANGE | source::BYTES | source::BYTEARRAY) { item } else { retained(item) }
+    if gives_numbers(KIND) { item } else { retained(item) }
+}
+
+#[inline(always)]
+fn gives_numbers(kind: u8) -> bool {
+    matches!(kind, source::RANGE | source::BYTES | source::BYTEARRAY)
 }
 
 #[inline(always)]
@@ -199,7 +204,8 @@ macro_rules! loop_forms {
 loop_forms! {
     fn next_item[const KIND: u8,](cpu) else end_of_items {
         let iterator = cpu.word(0);
-        cpu.store(advance::<KIND>(iterator, sure!(upcoming::<KIND>(iterator))))
+        let item = advance::<KIND>(iterator, sure!(upcoming::<KIND>(iterator)));
+        if gives_numbers(KIND) { cpu.store_number(item) } else { cpu.store(item) }
     }
 
     fn next_numbered[const KIND: u8,](cpu) else next_numbered_by_call {

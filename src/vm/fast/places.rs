@@ -16,8 +16,10 @@ pub enum Place {
     Constant(Word),
     Property(Word),
     Getter(&'static NativeDef),
-    /// In the object's dict, or else a method or a constant of the class, if that word is not empty.
+    /// In the object's dict, unless what the class has takes precedence. That is this word, which may be empty.
     InDict(Word),
+    /// The same for an object that has no dict. It has its own value at the offset, unless that is zero.
+    Unsettled(Word, i32),
     /// A new attribute, which goes at this offset and leads to this shape.
     Added(i32, *const Shape),
     Unknown,
@@ -42,7 +44,7 @@ fn place_to_load(shape: &Shape, name: &Str) -> Option<Place> {
     }
     let found = class.lookup(name);
     match &found {
-        Some(found) if found.class().is_mutable() => return None,
+        Some(found) if found.class().is_mutable() => return Some(unsettled(shape, name, found.word())),
         Some(found) if attribute::is_data_descriptor(found) => {
             let place =
                 builtin_place(class, found).or(found.exact::<Property>().and(Some(Place::Property(found.word()))));
@@ -54,12 +56,19 @@ fn place_to_load(shape: &Shape, name: &Str) -> Option<Place> {
     if let Some(position) = shape.position(name) {
         return Some(Place::Inline(inline_offset(shape, position)));
     }
-    let method = found.as_ref().filter(|found| found.class().has_flag(TypeFlags::METHOD)).map(Value::word);
-    let constant = found.filter(|found| found.class().descr_get_slot().is_none()).map(|found| found.word());
-    if class.has_dict() && !shape.is_inline() {
-        return Some(Place::InDict(method.or(constant).unwrap_or(Word::EMPTY)));
+    let has_own_dict = class.has_dict() && !shape.is_inline();
+    Some(match found {
+        Some(found) if !has_own_dict && found.class().has_flag(TypeFlags::METHOD) => Place::Method(found.word()),
+        Some(found) if !has_own_dict && found.class().descr_get_slot().is_none() => Place::Constant(found.word()),
+        found => unsettled(shape, name, found.map_or(Word::EMPTY, |found| found.word())),
+    })
+}
+
+fn unsettled(shape: &Shape, name: &Str, found: Word) -> Place {
+    match shape.class().has_dict() && !shape.is_inline() {
+        true => Place::InDict(found),
+        false => Place::Unsettled(found, shape.position(name).map_or(0, |position| inline_offset(shape, position))),
     }
-    method.map(Place::Method).or(constant.map(Place::Constant))
 }
 
 fn place_to_store(shape: &Shape, name: &Str) -> Option<Place> {

@@ -5,9 +5,9 @@ use crate::object::{Instance, Word};
 use crate::rt::poll;
 use crate::types::dict::DictData;
 use crate::types::function::Function;
+use crate::types::method::BoundMethod;
 use crate::types::tuple::TupleData;
 use crate::vm::fast::prelude::exact;
-use crate::types::method::BoundMethod;
 use crate::vm::frame::{Exit, Fp};
 use crate::vm::{Kind, entry};
 

@@ -133,7 +133,7 @@ fn report_line(vm: &Vm, frame: &FrameObject, previous: (u32, Opcode), offset: u3
         let jump = frame.events.jump.take();
         result?;
         if let Some(target) = jump {
-            frame.events.previous.set(Some((program.offset_of(target), Opcode::Nop)));
+            frame.events.previous.set(Some((program.offset_of(target.address()), Opcode::Nop)));
             return Ok(jump);
         }
     }

@@ -51,6 +51,11 @@ pub mod via {
     /// A word goes on the stack as a raw integer, or as a raw float.
     pub const AS_INT: u8 = 16;
     pub const AS_FLOAT: u8 = 17;
+
+    /// Whether an operand is read from one word.
+    pub const fn is_word(from: u8) -> bool {
+        matches!(from, PLACE | ATTRIBUTE | ITEM | GLOBAL)
+    }
 }
 
 /// An instruction that is being read. All of it is inlined, so `read` is a constant at each use.
@@ -245,13 +250,10 @@ impl Machine {
     pub fn store_at<const IS_NUMBER: bool>(self, target: *mut Word, word: Word) -> Outcome {
         // SAFETY: `target` gave the address, and no Python code has run since.
         let old = unsafe { target.replace(word) };
-        if old.is_heap() {
-            if IS_NUMBER {
-                core::hint::cold_path();
-            }
-            return self.cpu.release_and_goto(old, self.following());
+        match IS_NUMBER {
+            true => self.cpu.release_replaced_and_goto(old, self.following()),
+            false => self.cpu.release_and_goto(old, self.following()),
         }
-        self.cpu.goto(self.following())
     }
 
     /// Stores a word, which `count` turns into a reference once nothing can fail.

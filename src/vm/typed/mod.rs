@@ -45,7 +45,7 @@ pub fn heat_limit() -> u32 {
     *LIMIT.call_once(|| match crate::rt::env::var("APYTHON_TYPED") {
         Some(b"eager") => 2,
         Some(b"never") => u32::MAX,
-        _ => 250,
+        _ => 1000,
     })
 }
 

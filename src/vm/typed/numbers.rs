@@ -58,7 +58,13 @@ typed_handler! {
         if OP >= operator::MIN {
             return machine.give_int::<TO>(extreme::<OP, _>(a, b));
         }
-        machine.give_int::<TO>(sure!(int_result::<OP>(a, b)))
+        // With an operand from a word, a sum that wraps round is still too large for one.
+        let may_wrap = TO != via::STACK && (via::is_word(LEFT) || via::is_word(RIGHT));
+        machine.give_int::<TO>(match OP {
+            operator::ADD if may_wrap => a.wrapping_add(b),
+            operator::SUBTRACT if may_wrap => a.wrapping_sub(b),
+            _ => sure!(int_result::<OP>(a, b)),
+        })
     }
 
     pub fn float_binary[const OP: u8, const LEFT: u8, const RIGHT: u8, const TO: u8](machine) {

@@ -20,10 +20,11 @@ fn widen(word: Word) -> Option<i128> {
         return Some(word.int().into());
     }
     let int = exact::<IntData>(word)?;
-    int.as_single_limb().map(i128::from).or_else(|| {
-        cold_path();
-        int.view().to_i128()
-    })
+    if let Some(limb) = int.as_single_limb() {
+        return Some(limb.into());
+    }
+    cold_path();
+    int.view().to_i128()
 }
 
 #[inline(always)]
