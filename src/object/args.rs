@@ -58,27 +58,32 @@ impl<'a> Args<'a> {
     /// `between` for a `__new__`. It leaves keywords to a subclass that has its own `__init__`.
     #[inline]
     pub fn for_new(&self, vm: &Vm, class: &Type, function: &str, min: usize, max: usize) -> PyResult<&'a [Value]> {
-        self.unless_overridden(class, name!("__init__")).between(vm, function, min, max)
+        self.names.map_or(*self, |_| self.unless_overridden(class, name!("__init__"))).between(vm, function, min, max)
     }
 
     /// `between` for an `__init__`. It leaves keywords to a subclass that has its own `__new__`.
     #[inline]
     pub fn for_init(&self, vm: &Vm, class: &Type, function: &str, min: usize, max: usize) -> PyResult<&'a [Value]> {
-        self.unless_overridden(class, name!("__new__")).between(vm, function, min, max)
+        self.names.map_or(*self, |_| self.unless_overridden(class, name!("__new__"))).between(vm, function, min, max)
     }
 
-    #[inline]
+    #[cold]
     fn unless_overridden(&self, class: &Type, method: &Str) -> Args<'a> {
         let overrides = |class: &Type| class.spec.is_none().then(|| class.own_attribute(method))?;
-        if self.names.is_some() && class.find_in_mro(overrides).is_some() {
-            Args::new(self.positional())
-        } else {
-            *self
-        }
+        if class.find_in_mro(overrides).is_some() { Args::new(self.positional()) } else { *self }
     }
 
     /// `no_keywords`, also checking how many there are.
+    #[inline(always)]
     pub fn between(&self, vm: &Vm, function: &str, min: usize, max: usize) -> PyResult<&'a [Value]> {
+        match self.names.is_none() && (min..=max).contains(&self.values.len()) {
+            true => Ok(self.values),
+            false => self.explain_count(vm, function, min, max),
+        }
+    }
+
+    #[cold]
+    fn explain_count(&self, vm: &Vm, function: &str, min: usize, max: usize) -> PyResult<&'a [Value]> {
         let given = self.no_keywords(vm, function)?.len();
         if (min..=max).contains(&given) {
             return Ok(self.values);

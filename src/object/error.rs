@@ -187,6 +187,10 @@ impl<T> TryVec<T> for Vec<T> {
 /// `Vec::with_capacity`, raising `MemoryError`.
 #[inline]
 pub fn try_vec<T>(vm: &Vm, capacity: usize) -> PyResult<Vec<T>> {
+    // A small one draws on the reserve if it has to, which takes much less code.
+    if capacity <= crate::rt::alloc::SMALL_LIMIT / size_of::<T>().max(1) {
+        return Ok(Vec::with_capacity(capacity));
+    }
     let mut items = Vec::new();
     items.try_reserve_exact(capacity).map_err(|_| vm.memory_error())?;
     Ok(items)

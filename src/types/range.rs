@@ -103,6 +103,14 @@ fn reduce_iterator(vm: &Vm, next: Value, step: Value, remaining: &Value) -> PyRe
 }
 
 impl Range {
+    /// The items, if they are all immediate integers.
+    #[inline]
+    pub fn small_items(&self) -> Option<impl ExactSizeIterator<Item = Value>> {
+        let (start, step, length) =
+            (self.start.as_small_int()?, self.step.as_small_int()?, self.length.as_small_int()?);
+        self.stop.as_small_int().map(|_| (0..length as usize).map(move |index| (start + index as i64 * step).into()))
+    }
+
     /// The arguments are exact integers, and the step is not zero.
     pub fn new(vm: &Vm, start: Value, stop: Value, step: Value) -> PyResult<Ref<Range>> {
         let length = Plain(length_of(vm, &start, &stop, &step)?);

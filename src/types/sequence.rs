@@ -25,6 +25,12 @@ pub trait Items {
         (0..).map_while(|index| self.at(index))
     }
 
+    /// The first position from `start` on whose item `skips` does not accept, or the end. That runs no Python code.
+    #[inline(always)]
+    fn skip_from(&self, start: usize, mut skips: impl FnMut(Borrowed) -> bool) -> usize {
+        start + (start..).map_while(|index| self.at(index)).take_while(|item| skips(item.borrowed())).count()
+    }
+
     /// The item at a position that may count from the end.
     #[inline]
     fn item(&self, vm: &Vm, index: isize, kind: &str) -> PyResult {
@@ -34,12 +40,24 @@ pub trait Items {
 
     #[inline]
     fn find(&self, vm: &Vm, wanted: &Value, start: usize, stop: usize) -> PyResult<Option<usize>> {
-        for (index, item) in (start..stop).map_while(|index| Some((index, self.at(index)?))) {
-            if vm.equals(&item, wanted)? {
-                return Ok(Some(index));
+        let mut index = start;
+        loop {
+            let mut left = stop.saturating_sub(index);
+            index = match wanted.word().is_int() && stop == usize::MAX {
+                true => self.skip_from(index, |item| item.word().is_int() && !item.is(wanted)),
+                false => self.skip_from(index, |item| {
+                    left.checked_sub(1).is_some_and(|fewer| {
+                        left = fewer;
+                        item.quick_equals(wanted) == Some(false)
+                    })
+                }),
+            };
+            match self.at(index).filter(|_| index < stop) {
+                None => return Ok(None),
+                Some(item) if vm.equals(&item, wanted)? => return Ok(Some(index)),
+                Some(_) => index += 1,
             }
         }
-        Ok(None)
     }
 
     /// `find` with the arguments of an `index` method.
@@ -59,7 +77,11 @@ pub trait Items {
     }
 
     fn occurrences(&self, vm: &Vm, wanted: &Value) -> PyResult<usize> {
-        self.walk().try_fold(0, |count, item| Ok(count + usize::from(vm.equals(&item, wanted)?)))
+        let (mut count, mut start) = (0, 0);
+        while let Some(index) = self.find(vm, wanted, start, usize::MAX)? {
+            (count, start) = (count + 1, index + 1);
+        }
+        Ok(count)
     }
 }
 
@@ -73,6 +95,12 @@ impl Items for [Value] {
     fn at(&self, index: usize) -> Option<Value> {
         self.get(index).cloned()
     }
+
+    #[inline(always)]
+    fn skip_from(&self, start: usize, mut skips: impl FnMut(Borrowed) -> bool) -> usize {
+        let rest = self.get(start..).unwrap_or_default();
+        start + rest.iter().position(|item| !skips(item.borrowed())).unwrap_or(rest.len())
+    }
 }
 
 impl Items for List {
@@ -84,6 +112,11 @@ impl Items for List {
     #[inline(always)]
     fn at(&self, index: usize) -> Option<Value> {
         self.get(index)
+    }
+
+    #[inline(always)]
+    fn skip_from(&self, start: usize, skips: impl FnMut(Borrowed) -> bool) -> usize {
+        self.scan(start, skips)
     }
 }
 
@@ -108,7 +141,9 @@ impl FromValue<'_> for Position {
 
 /// Compares by the first items that differ.
 pub fn compare<S: Items + ?Sized>(vm: &Vm, a: &S, b: &S, op: CompareOp) -> PyResult {
-    for (index, (left, right)) in a.walk().zip(b.walk()).enumerate() {
+    let mut others = b.walk();
+    let first = a.skip_from(0, |left| others.next().is_some_and(|right| left.is(&right)));
+    for (index, left, right) in (first..).map_while(|index| Some((index, a.at(index)?, b.at(index)?))) {
         if !vm.equals(&left, &right)? {
             // The comparison may have shortened either of them.
             if index >= a.size().min(b.size()) {
@@ -131,7 +166,16 @@ fn scalar_order(a: &Value, b: &Value) -> Option<Ordering> {
     }
     match (a.as_immediate_float(), b.as_immediate_float()) {
         (Some(a), Some(b)) => a.partial_cmp(&b),
-        _ => Some(a.exact::<Str>()?.as_bytes().cmp(b.exact::<Str>()?.as_bytes())),
+        _ => Some(text_order(a.exact::<Str>()?.as_bytes(), b.exact::<Str>()?.as_bytes())),
+    }
+}
+
+/// Most strings differ within a few bytes, and that is found sooner than `memcmp` can be called.
+#[inline(always)]
+fn text_order(a: &[u8], b: &[u8]) -> Ordering {
+    match a.iter().zip(b).take(4).find(|(left, right)| left != right) {
+        Some((left, right)) => left.cmp(right),
+        None => a.cmp(b),
     }
 }
 

@@ -4,14 +4,25 @@ use crate::object::Iter;
 use crate::object::prelude::*;
 use crate::types::sequence::quick_order;
 
+#[inline(always)]
+fn plain_truth(value: &Value) -> Option<bool> {
+    let of_text = || value.exact::<Str>().map(|text| !text.as_bytes().is_empty());
+    value.as_bool().or_else(|| value.as_small_int().map(|number| number != 0)).or_else(of_text)
+}
+
 fn has_item_that_is(vm: &Vm, iterable: &Value, truth: bool) -> PyResult<bool> {
     let mut items = vm.iterate(iterable)?;
-    while let Some(item) = items.next_declined(|item| item.as_bool() == Some(!truth)) {
+    while let Some(item) = items.next_declined(|item| plain_truth(&item) == Some(!truth)) {
         if vm.is_true(&item?)? == truth {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+#[inline(always)]
+fn beats(vm: &Vm, new: &Value, old: &Value, op: CompareOp) -> PyResult<bool> {
+    quick_order(new, old).map_or_else(|| vm.compare_bool(new, old, op), |order| Ok(op.holds(order)))
 }
 
 /// The first item that no later one beats.
@@ -29,14 +40,27 @@ fn best(
         let item = item?;
         let item_score = score(&item)?;
         let (new, old) = (item_score.as_ref().unwrap_or(&item), best_score.as_ref().unwrap_or(&best));
-        if quick_order(new, old).map_or_else(|| vm.compare_bool(new, old, op), |order| Ok(op.holds(order)))? {
+        if beats(vm, new, old, op)? {
             (best, best_score) = (item, item_score);
         }
     }
     Ok(Some(best))
 }
 
-#[inline]
+/// `best` with no key, which passes over most items without taking them.
+#[inline(always)]
+fn best_item(vm: &Vm, mut items: Iter, op: CompareOp) -> PyResult<Option<Value>> {
+    let Some(mut best) = items.next().transpose()? else { return Ok(None) };
+    while let Some(item) = items.next_declined(|item| quick_order(&item, &best).is_some_and(|order| !op.holds(order))) {
+        let item = item?;
+        if beats(vm, &item, &best, op)? {
+            best = item;
+        }
+    }
+    Ok(Some(best))
+}
+
+#[inline(always)]
 fn extreme(
     vm: &Vm,
     name: &str,
@@ -47,6 +71,7 @@ fn extreme(
 ) -> PyResult {
     let found = match args {
         [] => return raise!(vm, TypeError, "{name} expected at least 1 argument, got 0"),
+        [iterable] if key.is_none() => best_item(vm, vm.iterate(iterable)?, op)?,
         [iterable] => best(vm, vm.iterate(iterable)?, key, op)?,
         _ if default.is_some() => {
             return raise!(vm, TypeError, "Cannot specify a default for {name}() with multiple positional arguments");
@@ -141,7 +166,8 @@ functions! { pub FUNCTIONS:
     /// Return a new list of the items in ascending order.
     #[signature = "($module, iterable, /, *, key=None, reverse=False)"]
     fn sorted(vm: &Vm, iterable: &Value, key: Option<&Value>, reverse: Option<bool>) -> PyResult<Ref<List>> {
-        let list = List::new(vm, vm.collect(iterable)?)?;
-        list.sort(vm, key, reverse).map(|()| list)
+        let mut items = vm.collect(iterable)?;
+        crate::types::list::sort(vm, &mut items, key, reverse.unwrap_or(false))?;
+        List::new(vm, items)
     }
 }

@@ -69,7 +69,14 @@ const SCHEMES: [(&str, Scheme); 24] = [
 const LONGEST: usize = 8;
 
 impl Scheme {
-    fn encode(self, vm: &Vm, state: &mut State, text: &Str, mut at: usize, out: &mut Vec<u8>) -> PyResult<Result<(), Fault>> {
+    fn encode(
+        self,
+        vm: &Vm,
+        state: &mut State,
+        text: &Str,
+        mut at: usize,
+        out: &mut Vec<u8>,
+    ) -> PyResult<Result<(), Fault>> {
         let mut rest = CodePoints(&text.as_bytes()[text.offset_of(at)..]);
         out.grow(vm, rest.0.len() + LONGEST)?;
         while let Some(code) = rest.next() {

@@ -41,12 +41,14 @@ impl Charset {
                     _ => runs[runs.partition_point(|run| run.1 <= code).checked_sub(1)?],
                 };
                 let index = start + code - first;
-                let digits = [0x81 + index / 12_600, 0x30 + index / 1260 % 10, 0x81 + index / 10 % 126, 0x30 + index % 10];
+                let digits =
+                    [0x81 + index / 12_600, 0x30 + index / 1260 % 10, 0x81 + index / 10 % 126, 0x30 + index % 10];
                 out.extend(digits.map(|digit| digit as u8));
             }
             Charset::EucKr if SYLLABLES.contains(&code) => {
                 let index = (code - SYLLABLES.start) as usize;
-                let letters = [FILLER, INITIALS[index / 588], VOWELS.start + (index / 28 % 21) as u8, FINALS[index % 28]];
+                let letters =
+                    [FILLER, INITIALS[index / 588], VOWELS.start + (index / 28 % 21) as u8, FINALS[index % 28]];
                 out.extend(letters.map(|letter| [0xa4, letter]).as_flattened());
             }
             _ => return None,

@@ -41,8 +41,17 @@ pub type Repertoire = &'static [Set];
 pub const KR: Repertoire = &[ASCII, KS_1001];
 pub const JP: Repertoire = &[ASCII, JIS_0208, ROMAN, JIS_1978];
 pub const JP_1: Repertoire = &[ASCII, JIS_0208, JIS_0212, ROMAN, JIS_1978];
-pub const JP_2: Repertoire =
-    &[ASCII, JIS_0208, JIS_0212, KS_1001, GB_2312, ROMAN, JIS_1978, Set(b".A", Members::Latin), Set(b".F", Members::Greek)];
+pub const JP_2: Repertoire = &[
+    ASCII,
+    JIS_0208,
+    JIS_0212,
+    KS_1001,
+    GB_2312,
+    ROMAN,
+    JIS_1978,
+    Set(b".A", Members::Latin),
+    Set(b".F", Members::Greek),
+];
 pub const JP_3: Repertoire = &[
     ASCII,
     JIS_0208,
@@ -59,7 +68,8 @@ pub const JP_EXT: Repertoire = &[ASCII, JIS_0208, JIS_0212, ROMAN, KATAKANA, JIS
 
 /// Whether a sequence of an EUC code is in a plane. The later Japanese codes borrow rows of the earlier one's second.
 fn is_in_plane(charset: Charset, prefix: u8, sequence: u32) -> bool {
-    let is_borrowed = || prefix != 0 && charset != Charset::EucJp && Charset::EucJp.table().character(sequence).is_some();
+    let is_borrowed =
+        || prefix != 0 && charset != Charset::EucJp && Charset::EucJp.table().character(sequence).is_some();
     matches!(sequence.to_be_bytes(), [0, first, 0xa1..=0xff, 0xa1..=0xff] if first == prefix) && !is_borrowed()
 }
 
@@ -160,11 +170,18 @@ impl Iso2022 {
     }
 
     #[inline]
-    pub(super) fn encode(self, state: &mut State, out: &mut Vec<u8>, code: u32, next: impl FnOnce() -> Option<u32>) -> Encoded {
-        let combined =
-            self.combining().and_then(|(number, charset)| Some((number, charset.table().combined(code, next)? as u16 & 0x7f7f)));
-        let (number, sequence) =
-            combined.or_else(|| self.0.iter().enumerate().find_map(|(number, set)| Some((number, set.1.sequence(code)?))))?;
+    pub(super) fn encode(
+        self,
+        state: &mut State,
+        out: &mut Vec<u8>,
+        code: u32,
+        next: impl FnOnce() -> Option<u32>,
+    ) -> Encoded {
+        let combined = self
+            .combining()
+            .and_then(|(number, charset)| Some((number, charset.table().combined(code, next)? as u16 & 0x7f7f)));
+        let (number, sequence) = combined
+            .or_else(|| self.0.iter().enumerate().find_map(|(number, set)| Some((number, set.1.sequence(code)?))))?;
         self.select(state, out, number);
         if sequence > 0xff {
             out.push((sequence >> 8) as u8);

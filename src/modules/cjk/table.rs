@@ -77,7 +77,8 @@ impl Charset {
         _ = zlib_rs::decompress_slice(&mut data, contents.0, Default::default());
         let mut data = &data[..];
         let [decoded, irregular, runs] = [(); 3].map(|()| take_pairs(&mut data));
-        let mut table = Table { characters: vec![0; 0x2_0000], sequences: vec![0; PAIRS as usize], pairs: vec![], runs };
+        let mut table =
+            Table { characters: vec![0; 0x2_0000], sequences: vec![0; PAIRS as usize], pairs: vec![], runs };
         for (sequence, code) in decoded.into_iter().rev() {
             table.characters[slot(sequence)] = code + 1;
             match table.sequences.get_mut(code as usize) {

@@ -70,11 +70,15 @@ impl Deque {
 
     #[inline]
     fn reserve(&self, vm: &Vm, additional: usize) -> PyResult<()> {
-        self.edit(|items| items.try_reserve(additional)).map_err(|_| vm.memory_error())
+        self.edit(
+            |items| if items.capacity() - items.len() < additional { items.try_reserve(additional) } else { Ok(()) },
+        )
+        .map_err(|_| vm.memory_error())
     }
 
-    fn add_all(&self, vm: &Vm, iterable: &Value, add: fn(&Deque, &Vm, Value) -> PyResult<()>) -> PyResult<()> {
+    fn add_all(&self, vm: &Vm, iterable: &Value, add: impl Fn(&Deque, &Vm, Value) -> PyResult<()>) -> PyResult<()> {
         let copy = iterable.is_object(self).then(|| vm.collect(iterable).into_py(vm)).transpose()?;
+        self.reserve(vm, iterable.exact::<List>().map_or(0, List::len).min(self.limit.get().saturating_add(1)))?;
         vm.iterate(copy.as_ref().unwrap_or(iterable))?.try_for_each(|item| add(self, vm, item?))
     }
 

@@ -16,6 +16,7 @@ iterator! {
 }
 
 impl Accumulate {
+    #[inline]
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         if !self.is_initial.take() {
             let Some(item) = vm.next_inner(&self.source)? else { return Ok(None) };
@@ -94,6 +95,7 @@ native_type! {
 }
 
 impl Chain {
+    #[inline]
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         loop {
             if let Some(active) = self.active.get()

@@ -80,7 +80,10 @@ methods! { impl AttributeGetter as METHODS:
 impl ItemGetter {
     fn call(&self, vm: &Vm, args: Args) -> PyResult {
         let (container, keys) = (&args.between(vm, "itemgetter", 1, 1)?[0], self.keys.items());
-        one_or_tuple(vm, keys.len(), |index| vm.get_item(container, &keys[index]))
+        let in_tuple = |key: &Value| container.exact::<Tuple>()?.items().get(key.as_small_int()? as usize).cloned();
+        one_or_tuple(vm, keys.len(), |index| {
+            in_tuple(&keys[index]).map_or_else(|| vm.get_item(container, &keys[index]), Ok)
+        })
     }
 }
 

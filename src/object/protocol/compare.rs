@@ -50,6 +50,9 @@ impl Value {
         if Word::both_ints(self.word(), other.word()) {
             return Some(false);
         }
+        if let Some((a, b)) = self.as_immediate_float().zip(other.as_immediate_float()) {
+            return Some(a == b);
+        }
         match self.exact::<Str>() {
             Some(text) => Some(text.equals(other.exact::<Str>()?)),
             None => flat_tuples_are_equal(self.exact::<Tuple>()?, other.exact::<Tuple>()?),

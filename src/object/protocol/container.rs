@@ -17,8 +17,8 @@ impl Vm {
         {
             return Ok(length);
         }
-        let Some(method) = self.lookup_special(value, name!("__length_hint__"))? else { return Ok(default) };
-        match self.catch(self.call(&method, &[]), &exc::TypeError)?.filter(|hint| !hint.is_not_implemented()) {
+        let hint = self.call_special(value, name!("__length_hint__"), &[]);
+        match self.catch(hint, &exc::TypeError)?.flatten().filter(|hint| !hint.is_not_implemented()) {
             None => Ok(default),
             Some(hint) if !hint.is_int() => {
                 raise!(self, TypeError, "__length_hint__ must be an integer, not {}", hint.type_name())

@@ -2,6 +2,10 @@
 
 use crate::object::prelude::*;
 use crate::rt::poll;
+use crate::types::dict::{DictView, Part};
+use crate::types::range::Range;
+use crate::types::sequence::Items;
+use crate::types::set::Set;
 use crate::vm::Generator;
 
 /// Iterates over a Python value: `for item in vm.iterate(&value)? { let item = item?; .. }`.
@@ -19,7 +23,7 @@ enum Source {
 impl Iterator for Iter<'_> {
     type Item = PyResult;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<PyResult> {
         let (item, index) = match &mut self.source {
             Source::Tuple(tuple, index) => (tuple.items().get(*index).cloned(), index),
@@ -35,22 +39,35 @@ impl Iter<'_> {
     /// The next item that `absorb` declines. That runs no Python code, so a generator need not stop for it.
     #[inline]
     pub fn next_declined(&mut self, mut absorb: impl FnMut(Borrowed) -> bool) -> Option<PyResult> {
-        loop {
-            let item = match &self.source {
-                Source::Iterator(iterator) if let Some(generator) = iterator.exact::<Generator>() => {
-                    let item = generator.feeding(&mut absorb, || generator.next(self.vm));
-                    item.or_else(|_| self.vm.discard(&exc::StopIteration).map(|()| None)).transpose()
+        match &mut self.source {
+            Source::Tuple(tuple, index) => *index = tuple.items().skip_from(*index, &mut absorb),
+            Source::List(list, index) => *index = list.skip_from(*index, &mut absorb),
+            Source::Iterator(iterator) => loop {
+                let item = match iterator.exact::<Generator>() {
+                    Some(generator) => {
+                        let item = generator.feeding(&mut absorb, || generator.next(self.vm));
+                        item.or_else(|_| self.vm.discard(&exc::StopIteration).map(|()| None))
+                    }
+                    None => self.vm.next(iterator),
+                };
+                if !matches!(&item, Ok(Some(item)) if absorb(item.borrowed())) {
+                    return item.transpose();
                 }
-                _ => self.next(),
-            };
-            if !matches!(&item, Some(Ok(item)) if absorb(item.borrowed())) {
-                return item;
-            }
+            },
         }
+        self.next()
     }
 }
 
+#[inline(always)]
+fn filled(vm: &Vm, len: usize, items: impl Iterator<Item = Value>) -> PyResult<Vec<Value>> {
+    let mut all = try_vec(vm, len)?;
+    all.extend(items);
+    Ok(all)
+}
+
 impl Vm {
+    #[inline]
     pub fn iterate(&self, iterable: &Value) -> PyResult<Iter<'_>> {
         let source = match (iterable.exact::<List>(), iterable.exact::<Tuple>()) {
             (Some(list), _) => Source::List(list.to_ref(), 0),
@@ -79,34 +96,56 @@ impl Vm {
     }
 
     /// The next item, or `None` at the end. It also polls, so a long loop in Rust can be interrupted.
-    #[inline]
+    #[inline(always)]
     pub fn next(&self, iterator: &Value) -> PyResult<Option<Value>> {
         self.next_or_stop(iterator).or_else(|_| self.discard(&exc::StopIteration).map(|()| None))
     }
 
     /// `next`, but a `StopIteration` that the iterator raises stays raised, with its value.
-    #[inline]
+    #[inline(always)]
     pub fn next_or_stop(&self, iterator: &Value) -> PyResult<Option<Value>> {
         if poll::due() {
             self.poll_in_native_loop()?;
         }
         match iterator.class().next_slot() {
             Some(next) => Ok(next(iterator, self)?.item()),
-            None => raise!(self, TypeError, "'{}' object is not an iterator", iterator.type_name()),
+            None => Err(self.not_an_iterator(iterator)),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn not_an_iterator(&self, value: &Value) -> Raised {
+        error!(self, TypeError, "'{}' object is not an iterator", value.type_name())
+    }
+
+    /// The items of a built-in container that can give them all at once, with no iterator and no Python code.
+    pub fn snapshot(&self, iterable: &Value) -> PyResult<Option<Vec<Value>>> {
+        let view = || iterable.downcast::<DictView>().filter(|view| view.is_plain());
+        Ok(Some(if let Some(list) = iterable.exact::<List>() {
+            list.to_vec(self)?
+        } else if let Some(tuple) = iterable.exact::<Tuple>() {
+            filled(self, tuple.len(), tuple.items().iter().cloned())?
+        } else if let Some(dict) = iterable.exact::<Dict>() {
+            Part::Keys.all_of(self, dict)?
+        } else if let Some(view) = view() {
+            view.part.all_of(self, &view.dict)?
+        } else if let Some(set) = iterable.exact::<Set>() {
+            filled(self, set.len(), set.keys())?
+        } else if let Some(numbers) = iterable.exact::<Range>().and_then(Range::small_items) {
+            filled(self, numbers.len(), numbers)?
+        } else {
+            return Ok(None);
+        }))
     }
 
     /// All the items of an iterable.
     pub fn collect(&self, iterable: &Value) -> PyResult<Vec<Value>> {
-        if let Some(list) = iterable.exact::<List>() {
-            return list.to_vec(self);
-        }
-        let mut items = Vec::new();
-        if let Some(tuple) = iterable.exact::<Tuple>() {
-            return items.try_extend(self, tuple.items()).map(|()| items);
+        if let Some(items) = self.snapshot(iterable)? {
+            return Ok(items);
         }
         let mut source = self.iterate(iterable)?;
-        items.grow(self, self.length_hint(iterable, 0)?)?;
+        let mut items = try_vec(self, self.length_hint(iterable, 0)?)?;
         let keep = |items: &mut Vec<Value>, item: Borrowed| {
             (items.len() != items.capacity()).then(|| items.push(item.clone_value())).is_some()
         };

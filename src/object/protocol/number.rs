@@ -29,6 +29,14 @@ impl Vm {
 
     /// `a op b`.
     pub fn binary(&self, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
+        if op == BinaryOp::Add {
+            if let Some((a, b)) = a.as_small_int().zip(b.as_small_int()) {
+                return Ok((a + b).into());
+            }
+            if let Some(list) = a.exact::<List>().filter(|_| b.exact::<List>().is_some()) {
+                return list.concat(self, b).into_py(self);
+            }
+        }
         let result = self.try_binary(a, b, Slot::of(op))?;
         if result.is_not_implemented() { self.sequence_operator(op, a, b, false) } else { Ok(result) }
     }

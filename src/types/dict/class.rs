@@ -74,13 +74,24 @@ impl Dict {
         Ok(())
     }
 
+    /// Makes room in an empty dict for keys that may repeat, and so for only a modest number of them.
+    fn expect(&self, vm: &Vm, count: usize) -> PyResult<()> {
+        if self.is_empty() { self.reserve(vm, count.min(1024)) } else { Ok(()) }
+    }
+
     /// Adds the entries of a mapping, or of an iterable of pairs.
     pub fn update_from(&self, vm: &Vm, source: &Value) -> PyResult<()> {
-        if source.exact::<Dict>().is_some() || vm.has_attribute(source, name!("keys"))? {
+        let pair_count = source.exact::<List>().map(List::len).or(source.exact::<Tuple>().map(Tuple::len));
+        if source.exact::<Dict>().is_some() || pair_count.is_none() && vm.has_attribute(source, name!("keys"))? {
             return self.update(vm, source);
         }
+        self.expect(vm, pair_count.unwrap_or(0))?;
         for (index, item) in vm.iterate(source)?.enumerate() {
             let item = item?;
+            if let Some([key, value]) = item.exact::<Tuple>().map(Tuple::items) {
+                self.set(vm, key, value.clone())?;
+                continue;
+            }
             if !vm.is_iterable(&item) {
                 return raise!(
                     vm,
@@ -135,7 +146,10 @@ impl Dict {
     pub fn equals(&self, vm: &Vm, other: &Dict) -> PyResult<bool> {
         let (mut number, is_same_size) = (0, self.len() == other.len());
         while is_same_size && let Some((key, value, hash)) = self.next_entry(&mut number) {
-            if !other.get_hashed(vm, &key, hash)?.map_or(Ok(false), |theirs| vm.equals(&value, &theirs))? {
+            // Equal dicts often have the same keys in the same order.
+            let in_place = other.entry_at(number - 1).filter(|entry| entry.0.is(&key)).map(|entry| entry.1);
+            let theirs = if in_place.is_some() { in_place } else { other.get_hashed(vm, &key, hash)? };
+            if !theirs.map_or(Ok(false), |theirs| vm.equals(&value, &theirs))? {
                 return Ok(false);
             }
         }
@@ -231,6 +245,10 @@ methods! { impl Dict as METHODS:
     #[signature = "($type, iterable, value=None, /)"]
     pub fn fromkeys(cls: &Type, vm: &Vm, keys: &Value, value: Option<&Value>) -> PyResult {
         let (result, value) = (vm.call(&cls.as_value(), &[])?, value.cloned().unwrap_or_default());
+        let distinct = keys.exact::<Dict>().map(Dict::len).or(keys.exact::<crate::types::set::Set>().map(|set| set.len()));
+        if let Some(dict) = result.exact::<Dict>() {
+            distinct.map_or_else(|| dict.expect(vm, keys.exact::<List>().map_or(0, List::len)), |count| dict.reserve(vm, count))?;
+        }
         match result.exact::<Dict>() {
             Some(dict) => crate::types::set::for_each_hashed(vm, keys, |key, hash| dict.set_hashed(vm, &key, hash, value.clone()))?,
             None => vm.iterate(keys)?.try_for_each(|key| vm.set_item(&result, &key?, &value))?,
@@ -247,6 +265,9 @@ methods! { impl Dict as METHODS:
     /// Return a new dict with the same entries.
     #[signature = "($self, /)"]
     fn py_copy(&self, vm: &Vm) -> PyResult<Ref<Dict>> {
+        if self.is_exact() {
+            return self.copy(vm);
+        }
         let copy = Dict::new(vm)?;
         copy.update(vm, &self.as_value()).map(|()| copy)
     }

@@ -18,8 +18,19 @@ impl Part {
         match self {
             Part::Keys => Ok(key),
             Part::Values => Ok(value),
-            Part::Items => (key, value).into_py(vm),
+            Part::Items => Tuple::from_array(vm, [key, value]).map(Value::from),
         }
+    }
+
+    /// This part of every entry.
+    pub fn all_of(self, vm: &Vm, dict: &Dict) -> PyResult<Vec<Value>> {
+        let mut all = try_vec(vm, dict.len())?;
+        match self {
+            Part::Keys => dict.entries().for_each(|(key, _)| all.push(key)),
+            Part::Values => dict.entries().for_each(|(_, value)| all.push(value)),
+            Part::Items => dict.entries().try_for_each(|pair| Part::Items.of(vm, pair).map(|item| all.push(item)))?,
+        }
+        Ok(all)
     }
 }
 
@@ -70,8 +81,23 @@ impl DictIterator {
 
 impl DictIteratorData {
     /// The next key and value.
-    #[inline]
+    #[inline(always)]
     pub fn next_pair(&self, vm: &Vm) -> PyResult<Option<(Value, Value)>> {
+        if let Some(dict) = &*self.dict.borrow()
+            && dict.len() == self.expected_len.get()
+            && self.remaining.get() > 0
+            && !self.backwards
+            && let Some((key, value, _)) = dict.entry_at(self.position.get())
+        {
+            self.position.update(|position| position + 1);
+            self.remaining.update(|count| count - 1);
+            return Ok(Some((key, value)));
+        }
+        self.search_for_pair(vm)
+    }
+
+    #[inline(never)]
+    fn search_for_pair(&self, vm: &Vm) -> PyResult<Option<(Value, Value)>> {
         let Some(dict) = self.dict.borrow().clone() else { return Ok(None) };
         if dict.len() != self.expected_len.get() {
             self.expected_len.set(usize::MAX);
@@ -95,7 +121,7 @@ impl DictIteratorData {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         self.next_pair(vm)?.map(|pair| self.part.of(vm, pair)).transpose()
     }

@@ -98,6 +98,11 @@ impl DictView {
         DictView::alloc_as(vm, class, DictViewData { dict: dict.to_ref(), part: Plain(part) })
     }
 
+    /// Whether it is a view of a `dict` itself, and not one that keeps another order.
+    pub fn is_plain(&self) -> bool {
+        self.class().is([&DICT_KEYS, &DICT_VALUES, &DICT_ITEMS][*self.part as usize])
+    }
+
     fn len(&self, _vm: &Vm) -> usize {
         self.dict.len()
     }

@@ -57,8 +57,10 @@ impl Enumerate {
         Ok(index)
     }
 
+    #[inline]
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
-        vm.next_inner(&self.iterator)?.map(|item| (self.count(vm), item).into_py(vm)).transpose()
+        let Some(item) = vm.next_inner(&self.iterator)? else { return Ok(None) };
+        Ok(Some(Tuple::from_array(vm, [self.count(vm)?, item])?.into()))
     }
 }
 
@@ -91,7 +93,13 @@ fn next_row(vm: &Vm, iterators: &[Value]) -> PyResult<Row> {
 }
 
 impl Zip {
+    #[inline]
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
+        if let [first, second] = self.iterators.items() {
+            let Some(first) = vm.next_inner(first)? else { return self.finish(vm, 0).map(|()| None) };
+            let Some(second) = vm.next_inner(second)? else { return self.finish(vm, 1).map(|()| None) };
+            return Ok(Some(Tuple::from_array(vm, [first, second])?.into()));
+        }
         let mut row = next_row(vm, self.iterators.items())?;
         if row.len() < self.iterators.len() || row.is_empty() {
             return self.finish(vm, row.len()).map(|()| None);
@@ -142,6 +150,7 @@ methods! { impl Zip as METHODS:
 }
 
 impl Map {
+    #[inline]
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         if let [only] = self.iterators.items() {
             return vm.next_inner(only)?.map(|item| vm.call1(&self.function, &item)).transpose();
@@ -183,6 +192,7 @@ pub fn next_matching(vm: &Vm, iterator: &Value, predicate: &Value, wanted: bool)
 }
 
 impl Filter {
+    #[inline]
     fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
         next_matching(vm, &self.iterator, &self.predicate, true)
     }

@@ -21,7 +21,7 @@ macro_rules! forward_iterator {
                 $name::alloc(vm, $data { sequence: Some(sequence.to_ref()).into(), index: Cell::new(0) })
             }
 
-            #[inline]
+            #[inline(always)]
             pub fn next(&self, _vm: &Vm) -> Option<Value> {
                 let $it = self.sequence.get()?;
                 let item = $items.at(self.index.get());

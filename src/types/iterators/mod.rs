@@ -6,6 +6,7 @@ mod indexed;
 pub use adapters::*;
 pub use indexed::*;
 
+use crate::object::Step;
 use crate::object::prelude::*;
 
 /// The built-in function that rebuilds a pickled iterator. Fetch it first, since doing so can run Python code.
@@ -30,8 +31,16 @@ pub fn iterate_each(vm: &Vm, iterables: &[Value]) -> PyResult<Ref<Tuple>> {
 
 impl Vm {
     /// `next` for an iterator that wraps another. Such chains can be deeper than the native stack.
-    #[inline]
+    #[inline(always)]
     pub fn next_inner(&self, iterator: &Value) -> PyResult<Option<Value>> {
-        if crate::rt::stack::is_low() { Err(self.recursion_error("")) } else { self.next(iterator) }
+        match iterator.exact::<ListIterator>() {
+            Some(over_list) => Ok(over_list.next(self)),
+            None => self.step_inner(iterator).map(Step::item),
+        }
+    }
+
+    #[inline(never)]
+    fn step_inner(&self, iterator: &Value) -> PyResult<Step> {
+        if crate::rt::stack::is_low() { Err(self.recursion_error("")) } else { self.next(iterator).map(Step::new) }
     }
 }

@@ -102,14 +102,13 @@ impl List {
         }
     }
 
-    fn concat(&self, vm: &Vm, other: &Value) -> PyResult<Vec<Value>> {
+    pub fn concat(&self, vm: &Vm, other: &Value) -> PyResult<Vec<Value>> {
         let Some(other) = other.downcast::<List>() else {
             return raise!(vm, TypeError, "can only concatenate list (not \"{}\") to list", other.type_name());
         };
         let mut items = try_vec(vm, self.len() + other.len())?;
-        for list in [self, other] {
-            items.extend((0..list.len()).map(|index| list.get(index).unwrap_or_default()));
-        }
+        self.append_to(&mut items);
+        other.append_to(&mut items);
         Ok(items)
     }
 
@@ -118,7 +117,8 @@ impl List {
         let mut items = try_vec(vm, total)?;
         match self.get(0) {
             Some(only) if self.len() == 1 => items.resize(total, only),
-            _ => items.extend(self.walk().take(total)),
+            _ if total > 0 => self.append_to(&mut items),
+            _ => {}
         }
         while items.len() < total {
             items.extend_from_within(..items.len().min(total - items.len()));
@@ -143,7 +143,9 @@ methods! { impl List as METHODS:
     #[signature = "($self, /, *args, **kwargs)"]
     fn __init__(&self, vm: &Vm, args: Args) -> PyResult<()> {
         let source = args.for_init(vm, self.class(), "list", 0, 1)?.first();
-        self.py_clear(vm);
+        if !self.is_empty() {
+            self.py_clear(vm);
+        }
         source.map_or(Ok(()), |items| self.extend(vm, items))
     }
 
@@ -165,6 +167,9 @@ methods! { impl List as METHODS:
     /// Add the items of an iterable at the end.
     #[signature = "($self, iterable, /)"]
     pub fn extend(&self, vm: &Vm, iterable: &Value) -> PyResult<()> {
+        if self.capacity() == 0 && let Some(items) = vm.snapshot(iterable)? {
+            return Ok(_ = self.replace(items));
+        }
         if let Some(tuple) = iterable.exact::<Tuple>() {
             return self.extend_from_slice(vm, tuple.items());
         }
@@ -173,7 +178,7 @@ methods! { impl List as METHODS:
             return list.walk().take(list.len()).try_for_each(|item| self.push(vm, item));
         }
         let mut items = vm.iterate(iterable)?;
-        let expected = vm.length_hint(iterable, 0)?;
+        let expected = vm.length_hint(iterable, 8)?;
         if self.len().saturating_add(expected) <= isize::MAX as usize {
             self.reserve(vm, expected)?;
         }

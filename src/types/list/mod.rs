@@ -5,4 +5,5 @@ mod sort;
 mod storage;
 
 pub use class::LIST;
+pub use sort::sort;
 pub use storage::*;

@@ -1,7 +1,8 @@
 //! Stable sorting.
 //!
-//! Keys that are all small integers, all floats or all strings have a total order and go to Rust's own sorts. Any
-//! others get a natural merge sort, which spends few comparisons and stays in bounds whatever they answer.
+//! Keys that are all small integers, all floats or all strings have a total order and go to Rust's own sorts, as
+//! do the first items of tuples. Any others get a natural merge sort, which spends few comparisons and stays in bounds
+//! whatever they answer.
 
 use crate::object::prelude::*;
 
@@ -20,50 +21,81 @@ pub fn sort(vm: &Vm, items: &mut Vec<Value>, key: Option<&Value>, reverse: bool)
     if items.len() < 2 {
         return Ok(());
     }
-    let order = order_of(vm, if key.is_some() { &computed } else { items }, reverse)?;
+    let keys = if key.is_some() { &computed } else { &*items };
+    let mut order = Order::new();
+    order.try_reserve_exact(keys.len()).map_err(|_| vm.memory_error())?;
+    order.extend(keys.iter().enumerate().map(|(index, key)| (rank(leader(key)), index)));
+    if reverse {
+        order.reverse();
+    }
+    arrange(vm, &mut order, keys)?;
+    if reverse {
+        order.reverse();
+    }
     let mut sorted = try_vec(vm, items.len())?;
-    sorted.extend(order.into_iter().map(|(_, index)| core::mem::take(&mut items[index])));
+    sorted.extend(order.iter().map(|&(_, index)| core::mem::take(&mut items[index])));
     *items = sorted;
     Ok(())
 }
 
-/// A number whose order is the key's, or for a string that of its first bytes.
-#[inline]
-fn rank(key: &Value) -> u64 {
-    if let Some(number) = key.as_immediate_float() {
+/// The position of each key, after its rank.
+type Order = smallvec::SmallVec<[(u64, usize); 16]>;
+
+/// What a comparison of keys looks at first.
+#[inline(always)]
+fn leader(key: &Value) -> &Value {
+    key.exact::<Tuple>().and_then(|tuple| tuple.items().first()).unwrap_or(key)
+}
+
+/// A number whose order is the value's, or for a string that of its first bytes.
+#[inline(always)]
+fn rank(value: &Value) -> u64 {
+    if let Some(number) = value.as_immediate_float() {
         let bits = (number + 0.0).to_bits();
         return if bits >> 63 == 0 { bits | 1 << 63 } else { !bits };
     }
-    key.exact::<Str>().map_or(key.word().0, |text| {
+    value.exact::<Str>().map_or(value.word().0, |text| {
         text.as_bytes().iter().take(8).enumerate().fold(0, |rank, (at, &byte)| rank | u64::from(byte) << (56 - 8 * at))
     })
 }
 
-/// The positions of the keys in sorted order, each after its rank.
-fn order_of(vm: &Vm, keys: &[Value], reverse: bool) -> PyResult<Vec<(u64, usize)>> {
-    let mut order = try_vec(vm, keys.len())?;
-    order.extend(keys.iter().enumerate().map(|(index, key)| (rank(key), index)));
-    if reverse {
-        order.reverse();
-    }
-    if keys.iter().all(|key| key.word().is_int()) || keys.iter().all(|key| key.word().is_float()) {
-        order.sort_by_key(|entry| entry.0);
-    } else if keys.iter().all(|key| key.exact::<Str>().is_some()) {
-        let text = |index: usize| keys[index].exact::<Str>().map(Str::as_bytes);
-        order.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| text(a.1).cmp(&text(b.1))));
-    } else {
-        merge_sort(&mut order, try_vec(vm, keys.len())?, |a, b| vm.less(&keys[a.1], &keys[b.1]))?;
-    }
-    if reverse {
-        order.reverse();
-    }
-    Ok(order)
+/// Whether the ranks of these values can be compared with each other.
+#[inline]
+fn are_ranked<'a>(values: impl Iterator<Item = &'a Value> + Clone) -> bool {
+    values.clone().all(|value| value.word().is_int())
+        || values.clone().all(|value| value.word().is_float())
+        || values.clone().all(|value| value.exact::<Str>().is_some())
 }
+
+fn arrange(vm: &Vm, order: &mut [(u64, usize)], keys: &[Value]) -> PyResult<()> {
+    let compare = |run: &mut [(u64, usize)]| {
+        let spare = if run.len() < SHORTEST_MERGED { Vec::new() } else { try_vec(vm, run.len())? };
+        merge_sort(run, spare, |a, b| vm.less(&keys[a.1], &keys[b.1]))
+    };
+    let are_tuples = keys.iter().all(|key| key.exact::<Tuple>().is_some());
+    if !if are_tuples { are_ranked(keys.iter().map(leader)) } else { are_ranked(keys.iter()) } {
+        return compare(order);
+    }
+    order.sort_by_key(|entry| entry.0);
+    if keys[0].header().is_none() {
+        return Ok(());
+    }
+    for run in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1) {
+        match are_tuples {
+            true => compare(run)?,
+            false => run.sort_by_key(|entry| keys[entry.1].exact::<Str>().map(Str::as_bytes)),
+        }
+    }
+    Ok(())
+}
+
+/// Fewer items than this make one run.
+const SHORTEST_MERGED: usize = 64;
 
 /// `spare` has room for all the items. After an error they are in no particular state.
 fn merge_sort<T: Copy, E>(items: &mut [T], mut spare: Vec<T>, less: impl Fn(T, T) -> Result<bool, E>) -> Result<(), E> {
     let total = items.len();
-    let shortest = total.div_ceil(1 << (usize::BITS - total.leading_zeros()).saturating_sub(6));
+    let shortest = total.div_ceil(1 << (usize::BITS - total.leading_zeros()).saturating_sub(SHORTEST_MERGED.ilog2()));
     // The starts of the runs that await merging, with the depth of the boundary that follows each (Powersort).
     let mut pending: Vec<(usize, u32)> = Vec::new();
     let (mut start, mut end) = (0, sorted_run(items, shortest, &less)?);

@@ -26,7 +26,7 @@ impl Trace for ListData {
 impl Drop for ListData {
     #[inline]
     fn drop(&mut self) {
-        while self.items.get_mut().pop().is_some() {}
+        core::mem::take(self.items.get_mut()).into_iter().rev().for_each(drop);
     }
 }
 
@@ -132,9 +132,10 @@ impl List {
         Ok(())
     }
 
+    #[inline]
     pub fn to_vec(&self, vm: &Vm) -> PyResult<Vec<Value>> {
         let mut copy = try_vec(vm, self.len())?;
-        self.edit(|items| copy.extend_from_slice(items));
+        self.append_to(&mut copy);
         Ok(copy)
     }
 
@@ -166,6 +167,18 @@ impl List {
         self.edit(|items| items.capacity())
     }
 
+    /// `Items::skip_from`.
+    #[inline(always)]
+    pub fn scan(&self, start: usize, skips: impl FnMut(Borrowed) -> bool) -> usize {
+        self.edit(|items| crate::types::sequence::Items::skip_from(&items[..], start, skips))
+    }
+
+    /// Adds the items to a vector that has room for them.
+    #[inline]
+    pub fn append_to(&self, copy: &mut Vec<Value>) {
+        self.edit(|items| copy.extend(items.iter().cloned()));
+    }
+
     /// The order of two items, if `quick_order` knows it.
     #[inline(always)]
     pub fn quick_order(&self, first: usize, second: usize) -> Option<core::cmp::Ordering> {
@@ -178,7 +191,7 @@ impl List {
         let mut copy = try_vec(vm, span.len)?;
         self.edit(|items| match span.step {
             1 => copy.extend_from_slice(items.get(span.start..span.start + span.len).unwrap_or_default()),
-            _ => copy.extend(span.positions().filter_map(|index| items.get(index).cloned())),
+            _ => copy.extend((0..span.len).map(|index| items.get(span.position(index)).cloned().unwrap_or_default())),
         });
         Ok(copy)
     }

@@ -92,13 +92,33 @@ fn place(slots: &mut [Entry], entry: Entry) {
     while slots[probe.position].is_live() {
         probe.advance();
     }
-    slots[probe.position] = entry;
+    core::mem::forget(core::mem::replace(&mut slots[probe.position], entry));
+}
+
+/// The size of the table that an empty set gets for keys that arrive together.
+fn size_for(count: usize) -> usize {
+    if count * 5 < (SMALLEST - 1) * 3 { SMALLEST } else { (count * 2 + 1).next_power_of_two() }
 }
 
 /// Where a key is, or else where it would go.
 type Found = Result<usize, usize>;
 
+/// `Set::find`, if the table is there and the key is compared with no other object. It passes over removed slots.
+#[inline(always)]
+fn find_at_once(slots: &[Entry], key: &Value, hash: i64) -> Option<Found> {
+    let mut probe = Probe::new(hash, slots.len().max(1));
+    loop {
+        match slots.get(probe.position)? {
+            entry if entry.hash == hash && entry.key.is(key) => return Some(Ok(probe.position)),
+            entry if !entry.is_live() && entry.hash != REMOVED => return Some(Err(probe.position)),
+            entry if entry.hash == hash => return None,
+            _ => probe.advance(),
+        }
+    }
+}
+
 impl Set {
+    #[inline]
     pub fn new(vm: &Vm) -> PyResult<Ref<Set>> {
         Set::alloc(vm, SetData::default())
     }
@@ -134,7 +154,6 @@ impl Set {
     }
 
     /// Comparing keys can run Python code that changes the set, and then the search starts again.
-    #[inline(always)]
     fn find(&self, vm: &Vm, key: &Value, hash: i64) -> PyResult<Found> {
         'restart: loop {
             let mut slots = self.slots.borrow();
@@ -175,7 +194,7 @@ impl Set {
     pub(super) fn resize(&self, vm: &Vm, wanted: usize) -> PyResult<()> {
         let size = (wanted + 1).next_power_of_two().max(SMALLEST);
         let mut slots = try_vec(vm, size)?;
-        slots.resize_with(size, || UNUSED);
+        slots.extend((0..size).map(|_| UNUSED));
         self.slots.take().into_iter().filter(Entry::is_live).for_each(|entry| place(&mut slots, entry));
         self.slots.replace(slots.into());
         self.filled.set(self.len());
@@ -203,7 +222,27 @@ impl Set {
         self.add_hashed(vm, key, hash)
     }
 
+    #[inline(always)]
     pub fn add_hashed(&self, vm: &Vm, key: Value, hash: i64) -> PyResult<()> {
+        let mut slots = self.slots.borrow_mut();
+        match find_at_once(&slots, &key, hash) {
+            Some(Ok(_)) => drop(slots),
+            Some(Err(position)) if (self.filled.get() + 1) * 5 < (slots.len() - 1) * 3 && self.filled == self.len => {
+                // The slot is unused, so there is nothing in it to release.
+                core::mem::forget(core::mem::replace(&mut slots[position], Entry { key, hash }));
+                self.len.update(|len| len + 1);
+                self.filled.update(|filled| filled + 1);
+            }
+            _ => {
+                drop(slots);
+                return self.add_by_equality(vm, key, hash);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn add_by_equality(&self, vm: &Vm, key: Value, hash: i64) -> PyResult<()> {
         let Err(position) = self.find(vm, &key, hash)? else { return Ok(()) };
         if self.size() == 0 {
             self.resize(vm, 0)?;
@@ -211,7 +250,7 @@ impl Set {
         // After a failure to grow, the last unused slot must stay: it ends every search.
         if self.filled.get() + 1 == self.size() {
             self.grow(vm)?;
-            return self.add_hashed(vm, key, hash);
+            return self.add_by_equality(vm, key, hash);
         }
         let old = core::mem::replace(&mut self.slots.borrow_mut()[position], Entry { key, hash });
         self.len.update(|len| len + 1);
@@ -229,18 +268,13 @@ impl Set {
         if slots.is_empty() {
             return Some(false);
         }
-        let mut probe = Probe::new(hash, slots.len());
-        loop {
-            match slots.get(probe.position)? {
-                entry if entry.is_live() && entry.hash == hash => return entry.key.is(key).then_some(true),
-                entry if !entry.is_live() && entry.hash != REMOVED => return Some(false),
-                _ => probe.advance(),
-            }
-        }
+        find_at_once(&slots, key, hash).map(|found| found.is_ok())
     }
 
+    #[inline(always)]
     pub fn contains_hashed(&self, vm: &Vm, key: &Value, hash: i64) -> PyResult<bool> {
-        Ok(self.find(vm, key, hash)?.is_ok())
+        let quick = find_at_once(&self.slots.borrow(), key, hash);
+        Ok(quick.map_or_else(|| self.find(vm, key, hash), Ok)?.is_ok())
     }
 
     /// Removes a key, and says whether it was there.
@@ -264,7 +298,7 @@ impl Set {
     }
 
     /// The first key at or after `*position`, which moves past it, with its hash.
-    #[inline]
+    #[inline(always)]
     pub fn next_entry(&self, position: &mut usize) -> Option<(Value, i64)> {
         let slots = self.slots.borrow();
         let (offset, entry) = slots.get(*position..)?.iter().enumerate().find(|(_, entry)| entry.is_live())?;
@@ -288,6 +322,14 @@ impl Set {
         if self.is(other) || other.is_empty() {
             return Ok(());
         }
+        if self.size() == 0 && other.filled == other.len && other.size() == size_for(other.len()) {
+            let mut copy = try_vec(vm, other.size())?;
+            copy.extend(other.slots.borrow().iter().cloned());
+            self.slots.replace(copy.into());
+            self.len.set(other.len());
+            self.filled.set(other.len());
+            return Ok(());
+        }
         self.expect(vm, other.len())?;
         if self.filled.get() != 0 {
             return other.entries().try_for_each(|(key, hash)| self.add_hashed(vm, key, hash));
@@ -296,7 +338,7 @@ impl Set {
             self.resize(vm, 0)?;
         }
         let (mut slots, theirs) = (self.slots.borrow_mut(), other.slots.borrow());
-        if slots.len() == theirs.len() && other.filled.get() == other.len() {
+        if slots.len() == theirs.len() && other.filled == other.len {
             slots.clone_from_slice(&theirs);
         } else {
             theirs.iter().filter(|entry| entry.is_live()).for_each(|entry| place(&mut slots, entry.clone()));

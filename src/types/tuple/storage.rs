@@ -84,7 +84,7 @@ impl Tuple {
         Tuple::take_from(vm, &mut items)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_array<const N: usize>(vm: &Vm, mut items: [Value; N]) -> PyResult<Ref<Tuple>> {
         Tuple::from_fn(vm, N, |index| Ok(core::mem::take(&mut items[index])))
     }
