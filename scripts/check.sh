@@ -9,6 +9,7 @@
 #   leaks [WORD...]       each script again and again in one process, until no more blocks stay allocated
 #   cpython [MODULE...]   CPython's own tests, against their floors; with --pyc, from CPython's bytecode
 #   stdlib [MODULE...]    imports each module of the library in a new process
+#   release [PROGRAM...]  the release binary in an empty root, as a bundle, and with pip
 #   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble
 #   event-loop            CPython's tests of event loops on the native one, then 10,000 connections for a minute
 #   fuzz [NAME...]        the targets in scripts/fuzz_targets; --seconds 900 makes it a long run
@@ -43,6 +44,11 @@ suite)
     scripts/build.sh
     "$PYTHON" scripts/check_binary.py apython
     "$PYTHON" scripts/run_tests.py --pyc apython "$@"
+    [ $# != 0 ] || "$PYTHON" scripts/check_docs.py apython
+    ;;
+release)
+    scripts/release.sh
+    "$PYTHON" scripts/check_release.py target/dist/apython "$@"
     ;;
 assembler)
     scripts/build.sh
