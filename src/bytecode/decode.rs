@@ -16,6 +16,7 @@ pub struct Instruction {
 
 impl Instruction {
     /// Where a jump goes. In damaged code that may be anywhere, with `u32::MAX` for a place before the start.
+    #[inline(always)]
     pub fn target(&self) -> Option<u32> {
         match self.opcode.jump_kind() {
             JumpKind::None => None,
@@ -43,6 +44,7 @@ impl<'a> Instructions<'a> {
         Self::starting_at(code, 0)
     }
 
+    #[inline(always)]
     pub fn starting_at(code: &'a [u8], start: u32) -> Self {
         Instructions { units: code.as_chunks().0, next: start }
     }
@@ -51,7 +53,7 @@ impl<'a> Instructions<'a> {
 impl Iterator for Instructions<'_> {
     type Item = Result<Instruction, InvalidInstruction>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.next;
         let mut arg = 0u32;

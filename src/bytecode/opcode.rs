@@ -10,6 +10,16 @@ pub enum JumpKind {
     Backward,
 }
 
+/// Spreads a column of the table, so that an opcode's number is its index.
+const fn by_number<T: Copy>(blank: T, column: &[T]) -> [T; 256] {
+    let (mut table, mut row) = ([blank; 256], 0);
+    while row < column.len() {
+        table[Opcode::ALL[row] as usize] = column[row];
+        row += 1;
+    }
+    table
+}
+
 macro_rules! opcodes {
     (|$arg:ident| $($variant:ident = $number:literal, $name:literal, $caches:literal, $jump:ident, $effect:expr;)*) => {
         /// An instruction as `co_code` holds it.
@@ -22,11 +32,10 @@ macro_rules! opcodes {
         impl Opcode {
             pub const ALL: &[Opcode] = &[$(Opcode::$variant,)*];
 
+            #[inline(always)]
             pub const fn from_u8(number: u8) -> Option<Opcode> {
-                match number {
-                    $($number => Some(Opcode::$variant),)*
-                    _ => None,
-                }
+                static BY_NUMBER: [Option<Opcode>; 256] = by_number(None, &[$(Some(Opcode::$variant)),*]);
+                BY_NUMBER[number as usize]
             }
 
             pub const fn name(self) -> &'static str {
@@ -36,16 +45,16 @@ macro_rules! opcodes {
             }
 
             /// The number of `CACHE` units that follow the instruction.
+            #[inline(always)]
             pub const fn caches(self) -> u32 {
-                match self {
-                    $(Opcode::$variant => $caches,)*
-                }
+                static CACHES: [u8; 256] = by_number(0, &[$($caches),*]);
+                CACHES[self as usize] as u32
             }
 
+            #[inline(always)]
             pub const fn jump_kind(self) -> JumpKind {
-                match self {
-                    $(Opcode::$variant => JumpKind::$jump,)*
-                }
+                static KINDS: [JumpKind; 256] = by_number(JumpKind::None, &[$(JumpKind::$jump),*]);
+                KINDS[self as usize]
             }
 
             /// The net change in stack depth. In 3.12 it is the same whether or not a jump is taken.
@@ -194,15 +203,18 @@ impl Opcode {
     }
 
     /// Whether the instruction leaves the function, by a return or an exception.
+    #[inline(always)]
     pub const fn exits_scope(self) -> bool {
         matches!(self, Opcode::ReturnValue | Opcode::ReturnConst | Opcode::RaiseVarargs | Opcode::Reraise)
     }
 
+    #[inline(always)]
     pub const fn is_unconditional_jump(self) -> bool {
         matches!(self, Opcode::JumpForward | Opcode::JumpBackward | Opcode::JumpBackwardNoInterrupt)
     }
 
     /// Whether execution can go on to the next instruction.
+    #[inline(always)]
     pub const fn falls_through(self) -> bool {
         !self.exits_scope() && !self.is_unconditional_jump()
     }

@@ -20,21 +20,34 @@ fn put_string(data: &mut Vec<u8>, bytes: &[u8]) {
     data.extend(bytes);
 }
 
-/// What a constant's string holds.
+/// The kinds of constant.
 pub const CODE: u32 = 0;
 pub const TEXT: u32 = 1;
-pub const MARSHALLED: u32 = 2;
+pub const NAME: u32 = 2;
+pub const MARSHALLED: u32 = 3;
+/// These two have no string. The second is an integer, to which its value is added.
+pub const NONE: u32 = 4;
+pub const ZERO: u32 = 5;
 
-/// The name, qualified name, first line, flags and three counts of parameters, then the body.
+/// Constants that look like names are interned, since programs use them as names.
+pub fn looks_like_name(text: &[u8]) -> bool {
+    text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// The name, qualified name, first line, flags and three counts of parameters, then the body. That starts with the
+/// constants, so that the docstring can be read alone.
 pub fn pack_code(unit: &CodeUnit) -> Result<Vec<u8>, marshal::Error> {
     let mut data = Vec::new();
     put_string(&mut data, &unit.name);
     put_string(&mut data, &unit.qualname);
-    let counts = [unit.arg_count, unit.positional_only_count, unit.keyword_only_count, unit.stack_size];
+    let counts = [unit.arg_count, unit.positional_only_count, unit.keyword_only_count];
     [unit.first_line as u32, unit.flags.bits()]
         .into_iter()
         .chain(counts)
         .for_each(|number| put_number(&mut data, number));
+    put_number(&mut data, unit.constants.len() as u32);
+    unit.constants.iter().try_for_each(|constant| put_constant(&mut data, constant))?;
+    put_number(&mut data, unit.stack_size);
     for bytes in [&unit.code, &unit.local_kinds, &unit.line_table, &unit.exception_table] {
         put_string(&mut data, bytes);
     }
@@ -42,17 +55,20 @@ pub fn pack_code(unit: &CodeUnit) -> Result<Vec<u8>, marshal::Error> {
         put_number(&mut data, names.len() as u32);
         names.iter().for_each(|name| put_string(&mut data, name));
     }
-    put_number(&mut data, unit.constants.len() as u32);
-    for constant in &unit.constants {
-        let (kind, bytes) = match constant {
-            Constant::Code(inner) => (CODE, pack_code(inner)?),
-            Constant::Str(text) => (TEXT, text.to_vec()),
-            _ => (MARSHALLED, marshal::dump(constant)?),
-        };
-        put_number(&mut data, kind);
-        put_string(&mut data, &bytes);
-    }
     Ok(data)
+}
+
+fn put_constant(data: &mut Vec<u8>, constant: &Constant) -> Result<(), marshal::Error> {
+    let (kind, bytes) = match constant {
+        Constant::Code(inner) => (CODE, Some(pack_code(inner)?)),
+        Constant::Str(text) => (if looks_like_name(text) { NAME } else { TEXT }, Some(text.to_vec())),
+        Constant::None => (NONE, None),
+        Constant::Int(value @ 0..0x1000_0000) => (ZERO + *value as u32, None),
+        _ => (MARSHALLED, Some(marshal::dump(constant)?)),
+    };
+    put_number(data, kind);
+    bytes.inspect(|bytes| put_string(data, bytes));
+    Ok(())
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,6 +88,7 @@ impl<'a> Reader<'a> {
         number
     }
 
+    #[inline]
     pub fn string(&mut self) -> &'a [u8] {
         let length = self.number() as usize;
         self.0.split_off(..length).unwrap_or_default()

@@ -203,7 +203,7 @@ macro_rules! methods {
         #[allow(clippy::too_many_arguments, clippy::wrong_self_convention, non_snake_case)]
         impl $owner {
             pub const $list: &'static [$crate::object::NativeDef] = &[$(
-                $crate::object::NativeDef::new(stringify!($name), native_shim!(method <$owner>::$name; $($parameters)*))
+                $crate::object::NativeDef::new(stringify!($name), native_shim!(method $name <$owner>::$name; $($parameters)*))
                     .defined_at(concat!(module_path!(), stringify!($owner), stringify!($name)))
                     $(.$key($($setting)?))*
             ),*];
@@ -220,7 +220,7 @@ macro_rules! functions {
         $vis:vis fn $name:ident $(<$life:lifetime>)? ($($parameters:tt)*) $(-> $result:ty)? $body:block
     )*) => {
         $list_vis const $list: &[$crate::object::NativeDef] = &[$(
-            $crate::object::NativeDef::new(stringify!($name), native_shim!(function self::$name; $($parameters)*))
+            $crate::object::NativeDef::new(stringify!($name), native_shim!(function $name self::$name; $($parameters)*))
                 $(.$key($($setting)?))*
         ),*];
 
@@ -228,18 +228,26 @@ macro_rules! functions {
     };
 }
 
+/// The shim is a function with the built-in's own name, for profiles and for the linker's order of code.
 macro_rules! native_shim {
-    (method $f:expr; &$($life:lifetime)? $this:ident, $vm:tt: $vm_kind:ty $(, $($name:ident)+: $kind:ty)* $(,)?) => {
-        native_shim!(@shim $f, [receiver], $([$($name)+])*)
+    (method $shim:ident $f:expr; &$($life:lifetime)? $this:ident, $vm:tt: $vm_kind:ty $(, $($name:ident)+: $kind:ty)* $(,)?) => {
+        native_shim!(@shim $shim $f, [receiver], $([$($name)+])*)
     };
-    (method $f:expr; $this:tt: $this_kind:ty, $vm:tt: $vm_kind:ty $(, $($name:ident)+: $kind:ty)* $(,)?) => {
-        native_shim!(@shim $f, [receiver], $([$($name)+])*)
+    (method $shim:ident $f:expr; $this:tt: $this_kind:ty, $vm:tt: $vm_kind:ty $(, $($name:ident)+: $kind:ty)* $(,)?) => {
+        native_shim!(@shim $shim $f, [receiver], $([$($name)+])*)
     };
-    (function $f:expr; $vm:tt: $vm_kind:ty $(, $($name:ident)+: $kind:ty)* $(,)?) => {
-        native_shim!(@shim $f, [], $([$($name)+])*)
+    (function $shim:ident $f:expr; $vm:tt: $vm_kind:ty $(, $($name:ident)+: $kind:ty)* $(,)?) => {
+        native_shim!(@shim $shim $f, [], $([$($name)+])*)
     };
-    (@shim $f:expr, [$($receiver:ident)?], $($parameter:tt)*) => {
-        |this, vm, values, names, def| {
+    (@shim $shim:ident $f:expr, [$($receiver:ident)?], $($parameter:tt)*) => {{
+        #[allow(non_snake_case)]
+        fn $shim(
+            this: &$crate::object::Value,
+            vm: &$crate::vm::Vm,
+            values: &[$crate::object::Value],
+            names: Option<&$crate::types::tuple::Tuple>,
+            def: &'static $crate::object::NativeDef,
+        ) -> $crate::object::PyResult {
             let args = $crate::object::Args { values, names };
             let _bound = $crate::object::bind::<{ 0 $(+ native_shim!(@each $parameter, 1))* }>(vm, def, this, args)?;
             let mut _index = 0;
@@ -254,6 +262,7 @@ macro_rules! native_shim {
             );
             $crate::object::IntoPy::into_py(result, vm)
         }
-    };
+        $shim
+    }};
     (@each $ignored:tt, $result:expr) => { $result };
 }

@@ -185,6 +185,36 @@ impl Slot {
         (Slot::Add as u8..=Slot::InplaceXor as u8).contains(&(self as u8))
     }
 
+    /// The slots that a special method stands for.
+    pub fn named(name: &[u8]) -> impl Iterator<Item = Slot> {
+        const fn bucket(name: &[u8]) -> usize {
+            match name {
+                [_, _, first, .., last, _, _] => (*first as usize * 31 + *last as usize * 7 + name.len()) % 256,
+                _ => 0,
+            }
+        }
+        /// One bit for each slot with a name in the bucket.
+        static CANDIDATES: [u128; 256] = {
+            let (mut table, mut slot) = ([0; 256], 0);
+            while slot < Slot::COUNT {
+                let mut names = Slot::ALL[slot].names();
+                while let [name, rest @ ..] = names {
+                    table[bucket(name.as_bytes())] |= 1 << slot;
+                    names = rest;
+                }
+                slot += 1;
+            }
+            table
+        };
+        let mut left = CANDIDATES[bucket(name)];
+        let candidates = core::iter::from_fn(move || {
+            let slot = *Slot::ALL.get(left.trailing_zeros() as usize)?;
+            left &= left - 1;
+            Some(slot)
+        });
+        candidates.filter(move |slot| slot.names().iter().any(|known| known.as_bytes() == name))
+    }
+
     /// One of `names`, interned.
     #[inline]
     pub fn name(self, index: usize) -> &'static Str {

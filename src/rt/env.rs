@@ -40,5 +40,10 @@ pub fn vars() -> impl Iterator<Item = (&'static [u8], &'static [u8])> {
 
 /// The value that a variable had when the process started.
 pub fn var(name: impl AsRef<[u8]>) -> Option<&'static [u8]> {
-    vars().find(|(candidate, _)| *candidate == name.as_ref()).map(|(_, value)| value)
+    let name = name.as_ref();
+    // SAFETY: the list is written once, before anything else runs, and a C string has at least one byte.
+    let candidates = unsafe { ENVIRONMENT }.iter().filter(|&&entry| name.first() == Some(&(unsafe { *entry } as u8)));
+    candidates
+        .flat_map(|entry| strings(core::slice::from_ref(entry)))
+        .find_map(|entry| entry.strip_prefix(name)?.strip_prefix(b"="))
 }

@@ -231,8 +231,9 @@ methods! { impl Function as METHODS:
 
     #[getter]
     fn __doc__(&self, vm: &Vm) -> PyResult {
-        let of_code = || Ok(self.code.get().body(vm)?.constants.items().first().filter(|it| it.downcast::<Str>().is_some()).cloned().into());
-        self.doc.get().map_or_else(of_code, Ok)
+        let doc = self.doc.get().map_or_else(|| self.code.get().docstring(vm), Ok)?;
+        self.doc.set(Some(doc.clone()));
+        Ok(doc)
     }
 
     #[setter = "__doc__"]

@@ -46,7 +46,7 @@ impl Builder for Objects<'_> {
             Scalar::Float(value) => value.into_py(vm),
             Scalar::Complex(real, imaginary) => Complex::new(vm, real, imaginary).into_py(vm),
             Scalar::Bytes(bytes) => bytes[..].into_py(vm),
-            Scalar::Str { text, .. } if str::from_utf8(text).is_err() => {
+            Scalar::Str { text, .. } if !text.is_ascii() && str::from_utf8(text).is_err() => {
                 vm.decode(text, "utf-8", Some("surrogatepass")).into_py(vm)
             }
             Scalar::Str { text, interned: true } => Str::intern(vm, text).into_py(vm),

@@ -47,6 +47,7 @@ pub struct Op {
 pub const NEVER: u8 = u8::MAX;
 
 impl Op {
+    #[inline(always)]
     pub const fn new(kind: Kind) -> Op {
         Op {
             opcode: Cell::new(kind as u16),
@@ -73,6 +74,7 @@ impl Op {
         self.part(8 + 2 * (index % MAX_LISTED)).get()
     }
 
+    #[inline(always)]
     pub fn set_operand(&self, index: usize, slot: Slot) {
         self.part(8 + 2 * index).set(slot);
     }
@@ -88,11 +90,13 @@ impl Op {
         self.part::<u32>(12).get() as usize
     }
 
+    #[inline(always)]
     pub fn with_index(self, index: u32) -> Op {
         self.part(12).set(index);
         self
     }
 
+    #[inline(always)]
     pub fn with_mode(self, mode: u8) -> Op {
         self.mode.update(|before| before | mode);
         self

@@ -54,6 +54,7 @@ struct Parser<'a> {
     furthest: usize,
     depth: u32,
     diagnosing: bool,
+    ignores_rest: bool,
     /// While diagnosing, the same text is parsed many times over. This keeps that linear.
     memo: HashMap<(usize, u8), (ParsedExpr<'a>, usize)>,
     /// The strings that have had their warning.
@@ -77,6 +78,7 @@ pub fn parse<'a>(context: &'a Context, source: &'a str, options: &Options<'a>) -
         furthest: 0,
         depth: 0,
         diagnosing: false,
+        ignores_rest: false,
         memo: HashMap::new(),
         warned: HashSet::new(),
         type_ignores: Vec::new(),
@@ -149,7 +151,7 @@ impl<'a> Parser<'a> {
         };
         match lex_error {
             Some(later) if reached.kind == Kind::Error => later.error,
-            _ if layout || lexer.state.in_fstring() || !error.is_syntax() => error,
+            _ if layout || self.ignores_rest || lexer.state.in_fstring() || !error.is_syntax() => error,
             Some(later) if later.severity == Severity::Token => later.error,
             Some(_) if lexer.state.open_bracket_line().is_some_and(|line| line < reached.at.line) => {
                 lexer.unclosed_bracket().unwrap_or(error)

@@ -29,6 +29,8 @@ impl<'a> Parser<'a> {
         };
         let rest = self.tokens.get(self.next..).unwrap_or_default();
         if rest.iter().any(|token| !matches!(token.kind, Kind::Newline | Kind::Indent | Kind::Dedent | Kind::End)) {
+            // What follows is not examined, so its own mistakes do not come first.
+            self.ignores_rest = true;
             return self.fail_at_furthest("multiple statements found while compiling a single statement");
         }
         Ok(body)

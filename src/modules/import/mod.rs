@@ -2,6 +2,7 @@
 
 pub mod imp;
 pub mod library;
+pub mod loading;
 pub mod mounted;
 
 use crate::object::prelude::*;
@@ -12,16 +13,24 @@ use crate::types::traceback::Traceback;
 static IMPORTLIB: Lazy<Module> = Lazy::new();
 
 /// Runs `importlib`'s two bootstrap modules, and puts the embedded library within their reach.
+///
+/// All that they need is loaded first. `_install` then gives each module its spec, and has nothing to import.
 pub fn bootstrap(vm: &Vm) -> PyResult<()> {
-    let name = name!("_frozen_importlib");
-    let module = Module::new(vm, name)?;
-    module.add(vm, "__origname__", "importlib._bootstrap")?;
-    vm.modules().set_str(vm, name, module.to_value())?;
-    vm.run_in_module(&*imp::get_frozen_object(vm, name, None)?, &module)?;
+    let run_frozen = |name: &Str, origin: &str| {
+        let module = Module::new(vm, name)?;
+        module.add(vm, "__origname__", origin)?;
+        vm.modules().set_str(vm, name, module.to_value())?;
+        vm.run_in_module(&*imp::get_frozen_object(vm, name, None)?, &module).map(|_| module)
+    };
+    let module = run_frozen(name!("_frozen_importlib"), "importlib._bootstrap")?;
+    ["_imp", "_thread", "_warnings", "_weakref"].into_iter().try_for_each(|name| vm.import(name).map(drop))?;
+    run_frozen(name!("_frozen_importlib_external"), "importlib._bootstrap_external")?;
+    let embedded = vm.import("_embedded")?;
     vm.call_method(&module.as_value(), name!("_install"), &[vm.import("sys")?, vm.import("_imp")?])?;
     let module = IMPORTLIB.get_or_try(|| Ok(module))?;
     vm.call_method(&module.as_value(), name!("_install_external_importers"), &[])?;
-    vm.call_method(&vm.import("_embedded")?, name!("install"), &[]).map(drop)
+    loading::set_shortcut(vm.call_method(&embedded, name!("install"), &[])?);
+    Ok(())
 }
 
 impl Vm {
@@ -59,7 +68,9 @@ impl Vm {
     fn import_absolute(&self, name: &Str) -> PyResult {
         match self.modules().get_str(name).filter(|module| !module.is_none()) {
             Some(module) => {
-                if module.downcast::<Module>().is_some_and(|module| module.is_initializing(self)) {
+                if loading::needs_locks()
+                    && module.downcast::<Module>().is_some_and(|module| module.is_initializing(self))
+                {
                     self.call_importlib(name!("_lock_unlock_module"), &[name.into()])?;
                 }
                 Ok(module)
@@ -71,7 +82,7 @@ impl Vm {
                 Ok(module.into())
             }
             None => {
-                let module = self.call_importlib(name!("_find_and_load"), &[name.into(), self.import_function()])?;
+                let module = loading::find_and_load(self, name)?;
                 // asyncio has no other way to be given a default loop.
                 if name == "asyncio.unix_events" {
                     self.import("_event_loop")?;

@@ -54,7 +54,7 @@ pub fn allocate(size: usize) -> *mut u8 {
                 file(arena, (*arena).heap.free().min(size - 1));
             }
         }
-        let arena = mapping::take_chunk().cast::<Arena>();
+        let arena = mapping::take_chunk(true).cast::<Arena>();
         if arena.is_null() {
             return null_mut();
         }

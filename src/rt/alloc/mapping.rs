@@ -6,8 +6,6 @@ use core::ptr::null_mut;
 
 /// The size and alignment of a chunk, which is one huge page.
 pub const CHUNK: usize = 2 << 20;
-/// Small programs stay on small pages, which they touch sparsely.
-const CHUNKS_BEFORE_HUGE_PAGES: usize = 2;
 const SPARE_CHUNKS: usize = 16;
 const SPARE_BLOCKS: usize = 16;
 const SPARE_BLOCK_BYTES: usize = 48 << 20;
@@ -26,7 +24,7 @@ pub enum Reserve {
 struct Spares {
     chunks: [*mut u8; SPARE_CHUNKS],
     chunk_count: usize,
-    chunks_mapped: usize,
+    has_sparse_chunk: bool,
     /// Oldest first.
     blocks: [(*mut u8, usize); SPARE_BLOCKS],
     block_count: usize,
@@ -37,7 +35,7 @@ fn spares() -> &'static mut Spares {
     static mut SPARES: Spares = Spares {
         chunks: [null_mut(); SPARE_CHUNKS],
         chunk_count: 0,
-        chunks_mapped: 0,
+        has_sparse_chunk: false,
         blocks: [(null_mut(), 0); SPARE_BLOCKS],
         block_count: 0,
         reserves: [null_mut(); 2],
@@ -110,7 +108,10 @@ pub fn release_reserve(which: Reserve) {
 }
 
 /// Returns a chunk with arbitrary contents, or null.
-pub fn take_chunk() -> *mut u8 {
+///
+/// One huge page costs as much as 60 small ones. Start-up alone touches 200 in its chunk of size classes, but few in
+/// its first arena, which `may_stay_sparse` marks.
+pub fn take_chunk(may_stay_sparse: bool) -> *mut u8 {
     if let Some(last) = spares().chunk_count.checked_sub(1) {
         spares().chunk_count = last;
         return spares().chunks[last];
@@ -125,8 +126,7 @@ pub fn take_chunk() -> *mut u8 {
         release_reserve(Reserve::Handling);
         return chunk;
     }
-    spares().chunks_mapped += 1;
-    if spares().chunks_mapped > CHUNKS_BEFORE_HUGE_PAGES {
+    if !may_stay_sparse || core::mem::replace(&mut spares().has_sparse_chunk, true) {
         use_huge_pages(chunk, CHUNK);
     }
     valgrind::forbid(chunk, CHUNK);

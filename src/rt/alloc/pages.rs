@@ -182,7 +182,7 @@ unsafe fn empty_page() -> *mut Page {
             return page;
         }
         if NEWEST.is_null() {
-            NEWEST = mapping::take_chunk().cast();
+            NEWEST = mapping::take_chunk(false).cast();
             if NEWEST.is_null() {
                 return null_mut();
             }

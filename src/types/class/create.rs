@@ -175,8 +175,13 @@ impl Type {
         // A metaclass's `mro()` sees the class before it is complete, when it behaves as its base does.
         class.inherit_slots(&base, &namespace);
         class.update_mro(vm)?;
-        if bases.len() > 1 || !metaclass.inherits_from(&TYPE, name!("mro")) {
-            class.update_all_slots();
+        let has_plain_mro = metaclass.inherits_from(&TYPE, name!("mro"));
+        if bases.len() > 1 || !has_plain_mro {
+            if has_plain_mro {
+                class.update_disputed_slots(&bases)
+            } else {
+                class.update_all_slots()
+            }
             let patterns = TypeFlags::SEQUENCE | TypeFlags::MAPPING;
             class.set_flag(patterns, false);
             class.find_in_mro(|other| other.has_flag(patterns).then(|| class.set_flag(other.flags() & patterns, true)));
@@ -185,7 +190,10 @@ impl Type {
     }
 
     fn announce_names(&self, vm: &Vm) -> PyResult<()> {
-        for (name, value) in self.namespace(vm)?.copy(vm)?.entries() {
+        // A hook may change the namespace, or give one to the class of a later value.
+        let has_hook = |(_, value): &(Value, Value)| value.class().lookup(name!("__set_name__")).is_some();
+        let rest: Vec<_> = self.namespace(vm)?.entries().skip_while(|entry| !has_hook(entry)).collect();
+        for (name, value) in rest {
             let Some(method) = vm.lookup_special(&value, name!("__set_name__"))? else { continue };
             if vm.call2(&method, &self.as_value(), &name).is_err() {
                 let (exception, kind) = (vm.take_exception(), value.type_name());

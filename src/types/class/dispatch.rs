@@ -220,11 +220,18 @@ impl Type {
     }
 
     pub(super) fn update_slots_named(&self, name: &Str) {
-        let text = name.as_str().unwrap_or_default();
-        if matches!(text, "__new__" | "__init__") {
-            return self.update_constructors();
+        match name.as_bytes() {
+            b"__new__" | b"__init__" => self.update_constructors(),
+            name => Slot::named(name).for_each(|slot| self.update_slot(slot)),
         }
-        Slot::ALL.iter().filter(|slot| slot.names().contains(&text)).for_each(|&slot| self.update_slot(slot));
+    }
+
+    /// `update_all_slots`, for a new class that has inherited its slots from one of several bases.
+    pub(super) fn update_disputed_slots(&self, bases: &Tuple) {
+        let is_disputed =
+            |slot| bases.items().iter().filter_map(Value::downcast::<Type>).any(|base| !self.shares_slot(base, slot));
+        Slot::ALL.iter().filter(|&&slot| is_disputed(slot)).for_each(|&slot| self.update_slot(slot));
+        self.update_constructors();
     }
 
     pub(super) fn update_all_slots(&self) {

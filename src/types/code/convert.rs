@@ -12,10 +12,8 @@ use crate::types::complex::Complex;
 use crate::types::marshal::Objects;
 use crate::types::set::Set;
 
-/// Strings that look like names are interned, since programs use them as names.
 pub fn text_constant(vm: &Vm, text: &[u8]) -> PyResult {
-    let is_name = text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if is_name { Str::intern(vm, text) } else { Str::from_text(vm, text) }.into_py(vm)
+    if packed::looks_like_name(text) { Str::intern(vm, text) } else { Str::from_text(vm, text) }.into_py(vm)
 }
 
 /// Makes one object for equal constants, throughout a compilation.
@@ -128,20 +126,40 @@ impl Code {
         header.allocate(vm, reader, None)
     }
 
-    #[cold]
+    /// The first constant, if it is a string. Decorators ask for it from functions that may never run.
+    pub fn docstring(&self, vm: &Vm) -> PyResult {
+        let mut reader = *self.packed;
+        match self.body.get() {
+            Some(body) => Ok(body.constants.items().first().filter(|first| first.is_a(&STR)).cloned().into()),
+            None if reader.number() > 0 && matches!({ reader }.number(), packed::TEXT | packed::NAME) => {
+                self.unpack_constant(vm, &mut reader)
+            }
+            None => Ok(Value::NONE),
+        }
+    }
+
+    #[inline]
+    fn unpack_constant(&self, vm: &Vm, reader: &mut Reader<'static>) -> PyResult {
+        match reader.number() {
+            packed::CODE => Code::from_packed(vm, reader.string(), self.filename.get()).into_py(vm),
+            packed::TEXT => Str::from_text(vm, reader.string()).into_py(vm),
+            packed::NAME => Str::intern(vm, reader.string()).into_py(vm),
+            packed::MARSHALLED => marshal::read(&Objects { vm, intern_names: true }, &mut reader.string()),
+            packed::NONE => Ok(Value::NONE),
+            integer => i64::from(integer - packed::ZERO).into_py(vm),
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn unpack(&self, vm: &Vm) -> PyResult<&CodeBody> {
         let mut reader = *self.packed;
+        let constants = Tuple::from_fn(vm, reader.number() as usize, |_| self.unpack_constant(vm, &mut reader))?;
         let stack_size = reader.number();
         let [code, local_kinds, line_table, exception_table] =
             core::array::from_fn(|_| Bytes::new(vm, reader.string()));
         let [names, local_names] = core::array::from_fn(|_| {
             Tuple::from_fn(vm, reader.number() as usize, |_| Str::intern(vm, reader.string()).into_py(vm))
         });
-        let constants = Tuple::from_fn(vm, reader.number() as usize, |_| match (reader.number(), reader.string()) {
-            (packed::CODE, data) => Code::from_packed(vm, data, self.filename.get()).into_py(vm),
-            (packed::TEXT, text) => text_constant(vm, text),
-            (_, mut data) => marshal::read(&Objects { vm, intern_names: true }, &mut data),
-        })?;
         let (code, local_kinds, line_table, exception_table) = (code?, local_kinds?, line_table?, exception_table?);
         let body = CodeBody {
             code,

@@ -6,6 +6,9 @@ use crate::object::prelude::*;
 use hashbrown::HashTable;
 use siphasher::sip::SipHasher13;
 
+/// Room for start-up and a few imports. Growing the table reads every string.
+const FIRST_CAPACITY: usize = 3500;
+
 static HASH_KEY: Global<Cell<[u64; 2]>> = Global::new(Cell::new([0; 2]));
 static TABLE: Global<RefCell<HashTable<*const Str>>> = Global::new(RefCell::new(HashTable::new()));
 
@@ -33,7 +36,11 @@ fn find(text: &[u8], hash: i64) -> Option<Ref<Str>> {
 fn insert(text: &Str) {
     text.header().insert(Flags::INTERNED);
     // SAFETY: a string leaves the table when it dies.
-    TABLE.borrow_mut().insert_unique(text.hash() as u64, text, |&known| unsafe { &*known }.hash() as u64);
+    let (mut table, hash_of) = (TABLE.borrow_mut(), |&known: &*const Str| unsafe { &*known }.hash() as u64);
+    if table.capacity() == 0 {
+        table.reserve(FIRST_CAPACITY, hash_of);
+    }
+    table.insert_unique(text.hash() as u64, text, hash_of);
 }
 
 pub(super) fn forget(text: &Str) {

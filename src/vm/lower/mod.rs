@@ -59,6 +59,37 @@ struct Label {
     position: Option<u32>,
 }
 
+/// The vectors of the last lowering. Most code is lowered to run once, and growing them anew would cost as much.
+#[derive(Default)]
+struct Spares {
+    ops: Vec<Op>,
+    offsets: Vec<u32>,
+    stack: Vec<Entry>,
+    uses: Vec<u16>,
+    constants: Vec<Word>,
+    constant_slots: Vec<Slot>,
+    label_at: Vec<u32>,
+    labels: Vec<Label>,
+    waiting: BinaryHeap<Reverse<u32>>,
+    jumps: Vec<(u32, u32)>,
+}
+
+static SPARES: Global<Cell<Option<Spares>>> = Global::new(Cell::new(None));
+/// The vectors for more code units than this are not kept.
+const MAX_SPARE_UNITS: usize = 8192;
+
+/// An old vector, now of this many blanks.
+fn refilled<T: Default>(mut vector: Vec<T>, length: usize) -> Vec<T> {
+    vector.clear();
+    vector.resize_with(length, T::default);
+    vector
+}
+
+fn emptied<T>(mut vector: Vec<T>) -> Vec<T> {
+    vector.clear();
+    vector
+}
+
 struct Lowering<'a> {
     code: &'a Code,
     body: &'a CodeBody,
@@ -111,37 +142,39 @@ pub fn lower(vm: &Vm, code: &Code, body: &CodeBody, style: Style) -> PyResult<Lo
     }
 }
 
+#[inline(always)]
 fn require(condition: bool, problem: &'static str) -> Verdict {
     if condition { Ok(()) } else { Err(problem) }
 }
 
 /// Where a jump lands. A loop's exit skips its `END_FOR`, since no item was pushed.
+#[inline(always)]
 fn destination(instruction: &Instruction) -> Option<u32> {
     Some(instruction.target()?.saturating_add((instruction.opcode == Opcode::ForIter).into()))
 }
 
 impl<'a> Lowering<'a> {
     fn new(code: &'a Code, body: &'a CodeBody, style: Style, distrusted: Locals) -> Lowering<'a> {
-        let units = body.code.as_bytes().len() / 2;
+        let spares = SPARES.take().unwrap_or_default();
         Lowering {
             code,
             body,
             style,
-            ops: Vec::with_capacity(units / 4 + 2),
-            offsets: Vec::with_capacity(units / 4 + 2),
+            ops: emptied(spares.ops),
+            offsets: emptied(spares.offsets),
             boundaries: Vec::new(),
             offset: 0,
-            stack: Vec::new(),
+            stack: emptied(spares.stack),
             // One is spare, for moving the others around.
-            uses: vec![0; body.stack_size.min(MAX_STACK) as usize + 1],
+            uses: refilled(spares.uses, body.stack_size.min(MAX_STACK) as usize + 1),
             open_outputs: 0..0,
             keyword_names: None,
-            constants: Vec::new(),
-            constant_slots: vec![0; body.constants.len()],
-            label_at: vec![0; units],
-            labels: Vec::new(),
-            waiting: BinaryHeap::new(),
-            jumps: Vec::new(),
+            constants: emptied(spares.constants),
+            constant_slots: refilled(spares.constant_slots, body.constants.len()),
+            label_at: refilled(spares.label_at, body.code.as_bytes().len() / 2),
+            labels: emptied(spares.labels),
+            waiting: spares.waiting,
+            jumps: emptied(spares.jumps),
             handlers: exception_table::entries(body.exception_table.as_bytes()).collect(),
             bound: 0,
             relied_on: 0,
@@ -178,6 +211,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn label(&self, offset: u32) -> Option<usize> {
         (*self.label_at.get(offset as usize)? as usize).checked_sub(1)
     }
@@ -194,7 +228,8 @@ impl<'a> Lowering<'a> {
 
     fn find_labels(&mut self) {
         let mut falls_through = true;
-        for instruction in Instructions::new(self.body.code.as_bytes()).flatten() {
+        for instruction in Instructions::new(self.body.code.as_bytes()) {
+            let Ok(instruction) = instruction else { continue };
             if falls_through && self.label(instruction.start).is_some() {
                 self.add_predecessors(instruction.start, 1);
             }
@@ -226,7 +261,9 @@ impl<'a> Lowering<'a> {
             let mut instruction = self.decode(start)?;
             self.offset = instruction.offset;
             let before = (self.ops.len(), self.open_outputs.clone());
-            self.protect()?;
+            if !self.handlers.is_empty() {
+                self.protect()?;
+            }
             if self.style == Style::Traced {
                 self.settle(0..self.stack.len());
                 self.mark_boundary(start);
@@ -238,12 +275,13 @@ impl<'a> Lowering<'a> {
                 return Ok(());
             }
             start = instruction.next;
-            if self.style != Style::Traced && before != (self.ops.len(), self.open_outputs.clone()) {
+            if self.style == Style::FusedWithBoundaries && before != (self.ops.len(), self.open_outputs.clone()) {
                 self.mark_boundary(start);
             }
         }
     }
 
+    #[inline(always)]
     fn decode(&self, start: u32) -> Verdict<Instruction> {
         let instruction = Instructions::starting_at(self.body.code.as_bytes(), start).next();
         instruction.ok_or("control runs off the end")?.map_err(|_| "unknown opcode")
@@ -263,6 +301,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Puts what an exception handler will find on the stack where it expects it.
+    #[inline(never)]
     fn protect(&mut self) -> Verdict {
         let index = self.handlers.partition_point(|handler| handler.end <= self.offset);
         let Some(handler) = self.handlers.get(index).copied().filter(|handler| handler.start <= self.offset) else {
@@ -324,6 +363,7 @@ impl<'a> Lowering<'a> {
         self.offset = self.labels[label].offset;
     }
 
+    #[inline(always)]
     fn emit(&mut self, op: Op) {
         if self.style == Style::Traced {
             op.countdown.set(NEVER);
@@ -344,7 +384,29 @@ impl<'a> Lowering<'a> {
             Some(Catch { start, end, target: position(target)?, depth: depth as u16, keeps_place: push_lasti })
         });
         let catches = catches.collect();
-        let listing = Listing { ops: self.ops.into(), offsets: self.offsets.into(), catches };
-        Lowered { listing, constants: self.constants, first_local: self.uses.len() as u32, boundaries: self.boundaries }
+        let Lowering { ops, offsets, stack, uses, constants, constant_slots, label_at, labels, waiting, jumps, .. } =
+            self;
+        let listing = Listing { ops: ops[..].into(), offsets: offsets[..].into(), catches };
+        let lowered = Lowered {
+            listing,
+            constants: constants.clone(),
+            first_local: uses.len() as u32,
+            boundaries: self.boundaries,
+        };
+        if label_at.len() <= MAX_SPARE_UNITS {
+            SPARES.set(Some(Spares {
+                ops,
+                offsets,
+                stack,
+                uses,
+                constants,
+                constant_slots,
+                label_at,
+                labels,
+                waiting,
+                jumps,
+            }));
+        }
+        lowered
     }
 }

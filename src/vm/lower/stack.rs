@@ -25,18 +25,20 @@ pub enum Entry {
 
 impl Lowering<'_> {
     pub(super) fn reset_stack(&mut self, stack: alloc::vec::Vec<Entry>) {
-        while !self.stack.is_empty() {
-            self.remove(self.stack.len() - 1);
+        while let Some(entry) = self.stack.pop() {
+            self.end_use(entry);
         }
         stack.into_iter().for_each(|entry| self.push(entry));
         self.open_outputs = 0..0;
     }
 
+    #[inline(always)]
     pub(super) fn push(&mut self, entry: Entry) {
         self.count_use(entry);
         self.stack.push(entry);
     }
 
+    #[inline(always)]
     fn count_use(&mut self, entry: Entry) {
         if let Entry::Temporary(slot) = entry {
             self.uses[usize::from(slot)] += 1;
@@ -44,6 +46,7 @@ impl Lowering<'_> {
     }
 
     /// Forgets a use of an entry, and says whether that leaves a temporary for the caller to consume.
+    #[inline(always)]
     fn end_use(&mut self, entry: Entry) -> bool {
         let Entry::Temporary(slot) = entry else { return false };
         self.uses[usize::from(slot)] -= 1;
@@ -56,30 +59,35 @@ impl Lowering<'_> {
     }
 
     /// The position of the entry that is `depth` from the top, counting from one.
+    #[inline(always)]
     pub(super) fn position(&self, depth: usize) -> Verdict<usize> {
         self.stack.len().checked_sub(depth).ok_or("the stack underflows")
     }
 
     /// A temporary that nothing uses: the one for this stack position, if it can be.
+    #[inline(always)]
     fn free_temporary(&self, position: usize) -> Slot {
+        if self.uses.get(position) == Some(&0) { position as Slot } else { self.other_free_temporary(position) }
+    }
+
+    #[inline(never)]
+    fn other_free_temporary(&self, position: usize) -> Slot {
         let mut slots = (position..self.uses.len()).chain(0..position.min(self.uses.len()));
         // If there is none, the stack is too deep, and the code is about to be refused.
         slots.find(|&slot| self.uses[slot] == 0).unwrap_or_default() as Slot
     }
 
+    #[inline(always)]
     pub(super) fn push_temporary(&mut self) -> Slot {
         let slot = self.free_temporary(self.stack.len());
         self.push(Entry::Temporary(slot));
         slot
     }
 
-    /// The slot that holds an entry's value, if one does.
-    fn slot_of(&mut self, entry: Entry) -> Option<Slot> {
-        let index = match entry {
-            Entry::Temporary(slot) | Entry::Local(slot) => return Some(slot),
-            Entry::Null => return None,
-            Entry::Constant(index) => index as usize,
-        };
+    /// The slot that holds a constant, if the frame has room for it.
+    fn constant_slot(&mut self, entry: Entry) -> Option<Slot> {
+        let Entry::Constant(index) = entry else { return None };
+        let index = index as usize;
         let room = match self.style {
             Style::Traced => 0,
             _ if self.code.flags.intersects(CodeFlags::SUSPENDS) => GENERATOR_CONSTANTS,
@@ -155,16 +163,25 @@ impl Lowering<'_> {
     }
 
     /// The slot of an entry that stays on the stack.
+    #[inline(always)]
     pub(super) fn slot_at(&mut self, position: usize) -> Verdict<Slot> {
-        let entry = *self.stack.get(position).ok_or("the stack underflows")?;
-        Ok(self.slot_of(entry).unwrap_or_else(|| {
+        Ok(match *self.stack.get(position).ok_or("the stack underflows")? {
+            Entry::Temporary(slot) | Entry::Local(slot) => slot,
+            entry => self.give_slot(entry, position),
+        })
+    }
+
+    #[inline(never)]
+    fn give_slot(&mut self, entry: Entry, position: usize) -> Slot {
+        self.constant_slot(entry).unwrap_or_else(|| {
             let slot = self.free_temporary(position);
             self.materialize(position, slot);
             slot
-        }))
+        })
     }
 
     /// An instruction whose operands are the top `count` entries, which it pops.
+    #[inline(always)]
     pub(super) fn operands(&mut self, kind: Kind, count: usize) -> Verdict<Op> {
         let (mut op, first) = (Op::new(kind), self.position(count)?);
         for index in 0..count {
@@ -190,6 +207,7 @@ impl Lowering<'_> {
     }
 
     /// `operands`, for an instruction that takes any number.
+    #[inline(always)]
     pub(super) fn operand_list(&mut self, kind: Kind, count: usize) -> Verdict<Op> {
         if count <= MAX_LISTED {
             return Ok(self.operands(kind, count)?.with_mode(count as u8));
@@ -207,6 +225,7 @@ impl Lowering<'_> {
     }
 
     /// Writes an instruction, and pushes its result.
+    #[inline(always)]
     pub(super) fn produce(&mut self, op: Op) {
         let dst = self.push_temporary();
         self.emit(Op { dst, ..op });
@@ -220,6 +239,7 @@ impl Lowering<'_> {
         self.emit(Op { dst, ..op });
     }
 
+    #[inline(always)]
     pub(super) fn open(&mut self, outputs: usize) {
         self.open_outputs = 0..if self.style == Style::Traced { 0 } else { outputs };
     }

@@ -19,6 +19,7 @@ fn negated(flag: bool) -> u8 {
 
 impl Lowering<'_> {
     /// Lowers one instruction. If it takes in the next as well, `instruction` becomes that one.
+    #[inline(always)]
     pub(super) fn translate(&mut self, instruction: &mut Instruction) -> Verdict {
         let arg = instruction.arg;
         let count = arg as usize;
@@ -237,16 +238,19 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn name(&self, index: u32) -> Verdict<u32> {
         require((index as usize) < self.body.names.len(), "no such name").map(|()| index)
     }
 
     /// The slot of a local.
+    #[inline(always)]
     fn local(&self, index: u32) -> Verdict<u32> {
         require((index as usize) < self.body.local_names.len(), "no such local")?;
         Ok(self.uses.len() as u32 + index)
     }
 
+    #[inline(always)]
     fn push_constant(&mut self, index: u32) -> Verdict {
         require((index as usize) < self.body.constants.len(), "no such constant")?;
         self.push(Entry::Constant(index));
@@ -283,6 +287,7 @@ impl Lowering<'_> {
     }
 
     /// `operands`, with an index unless the operands take its place.
+    #[inline(always)]
     fn indexed(&mut self, kind: Kind, count: usize, index: u32) -> Verdict<Op> {
         self.operands(kind, count).map(|op| if count <= 2 { op.with_index(index) } else { op })
     }
