@@ -31,10 +31,11 @@ fn link_freestanding(root: &Path, out: &Path) -> io::Result<()> {
     fs::write(stand_ins.join("libgmp.so"), "INPUT(-l:libgmp.a)\n")?;
 
     println!("cargo:rerun-if-changed=linker.ld");
-    let search_path = format!("-L{}", stand_ins.display());
+    println!("cargo:rerun-if-changed=build/startup_code.ld");
+    let [search_path, includes] = [stand_ins, root.join("build")].map(|folder| format!("-L{}", folder.display()));
     let script = format!("-T{}", root.join("linker.ld").display());
     let map = format!("-Wl,-Map={}", out.join("apython.map").display());
-    for argument in ["-nostartfiles", "-nostdlib", "-static", "-no-pie", &search_path, &script, &map] {
+    for argument in ["-nostartfiles", "-nostdlib", "-static", "-no-pie", &search_path, &includes, &script, &map] {
         println!("cargo:rustc-link-arg-bins={argument}");
     }
     Ok(())

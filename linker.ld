@@ -12,6 +12,8 @@ SECTIONS
     . = ALIGN(4096);
     /* The instruction handlers stay together, for the caches and for scripts/check_binary.py. */
     .handlers : { *(.text.handlers) }
+    /* The kernel maps 64 KB around each page that is touched, so the code that every program runs stays together. */
+    .text.startup : { INCLUDE startup_code.ld }
     .text : { *(.text.unlikely .text.unlikely.*) *(.text .text.*) }
 
     . = ALIGN(4096);

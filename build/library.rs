@@ -24,6 +24,9 @@ const LEFT_OUT: &[&str] = &[
     "LICENSE.txt",
 ];
 
+/// What most programs import, from scripts/order_startup.py. These files go first.
+const STARTUP_FILES: &str = include_str!("startup_files.txt");
+
 const NO_LIBRARY: &str = "apython builds Python 3.12's standard library into itself, and found none. Install CPython \
     3.12 (`uv python install 3.12`, `pyenv install 3.12` or `apt-get install python3.12`), or set APYTHON_STDLIB to \
     the Lib/ folder of its source.";
@@ -115,6 +118,8 @@ fn python_licence(stdlib: &Path) -> io::Result<PathBuf> {
 fn archive(root: &Path, others: &[(&str, PathBuf)]) -> io::Result<Vec<u8>> {
     let mut names = Vec::new();
     list(root, "", &mut names)?;
+    let rank = |name: &str| STARTUP_FILES.lines().position(|line| line == name).unwrap_or(usize::MAX);
+    names.sort_by_cached_key(|name| (rank(name), name.clone()));
     let mut paths: Vec<_> = names.iter().map(|name| (name.as_str(), root.join(name))).collect();
     paths.extend_from_slice(others);
     let share = paths.len().div_ceil(thread::available_parallelism()?.get()).max(1);
@@ -131,5 +136,5 @@ fn archive(root: &Path, others: &[(&str, PathBuf)]) -> io::Result<Vec<u8>> {
         compressed,
         size: *size,
     });
-    Ok(packed::pack_archive(root.as_os_str().as_encoded_bytes(), &mut files.collect::<Vec<_>>()))
+    Ok(packed::pack_archive(root.as_os_str().as_encoded_bytes(), &files.collect::<Vec<_>>()))
 }

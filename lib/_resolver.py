@@ -3,6 +3,7 @@
 import _socket
 import errno
 import posix
+import sys
 from _socket import AF_INET, AF_INET6, AF_UNSPEC, SOCK_DGRAM, SOCK_RAW, SOCK_STREAM, gaierror, herror
 
 import _dns
@@ -122,6 +123,7 @@ def getaddrinfo(
         raise TypeError("getaddrinfo() argument 1 must be string or None")
     if not isinstance(port, int | str | bytes | None):
         raise OSError("Int or String expected")
+    sys.audit("socket.getaddrinfo", host, port, family, type, proto)
     if family not in (AF_UNSPEC, AF_INET, AF_INET6):
         raise _failure(_socket.EAI_FAMILY)
     service = port.decode() if isinstance(port, bytes) else port.encode().decode() if isinstance(port, str) else port
@@ -165,6 +167,7 @@ def getnameinfo(sockaddr: Address, flags: int, /) -> tuple[str, str]:
         raise TypeError("getnameinfo() argument 1 must be a tuple")
     if not 2 <= len(sockaddr) <= 4 or not isinstance(sockaddr[0], str):
         raise TypeError("getnameinfo(): illegal sockaddr argument")
+    sys.audit("socket.getnameinfo", sockaddr)
     host, port, flow, scope = (*sockaddr, 0, 0)[:4]
     if not 0 <= int(flow) <= 0xFFFFF:
         raise OverflowError("getnameinfo(): flowinfo must be 0-1048575.")
@@ -183,11 +186,13 @@ def gethostbyname(host: object, /) -> str:
 
 
 def gethostbyname_ex(host: object, /) -> tuple[str, list[str], list[str]]:
+    sys.audit("socket.gethostbyname", host)
     name = _text(host)
     return _lookup({"": "0.0.0.0", "<broadcast>": "255.255.255.255"}.get(name, name), AF_INET)
 
 
 def gethostbyaddr(host: object, /) -> tuple[str, list[str], list[str]]:
+    sys.audit("socket.gethostbyaddr", host)
     address = first_address(_text(host), AF_UNSPEC)
     if names := _names_of(address):
         return names[0], names[1:], [address]
@@ -195,6 +200,7 @@ def gethostbyaddr(host: object, /) -> tuple[str, list[str], list[str]]:
 
 
 def getservbyname(servicename: str, protocolname: str | None = None, /) -> int:
+    sys.audit("socket.getservbyname", servicename, protocolname)
     for port, names in _services(protocolname):
         if servicename in names:
             return port
@@ -204,6 +210,7 @@ def getservbyname(servicename: str, protocolname: str | None = None, /) -> int:
 def getservbyport(port: int, protocolname: str | None = None, /) -> str:
     if not 0 <= port < 65536:
         raise OverflowError("getservbyport: port must be 0-65535.")
+    sys.audit("socket.getservbyport", port, protocolname)
     for at, names in _services(protocolname):
         if at == port:
             return names[0]

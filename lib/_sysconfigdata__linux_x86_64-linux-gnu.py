@@ -45,3 +45,7 @@ build_time_vars: dict[str, str | int] = {
     "exec_prefix": _prefix,
     "prefix": _prefix,
 }
+
+# Tools tell the standard library's files by this path, and here it does not follow from the prefix.
+for _scheme in "posix_prefix", "posix_venv", "venv":
+    getattr(sys.modules.get("sysconfig"), "_INSTALL_SCHEMES", {}).get(_scheme, {})["stdlib"] = "{LIBDEST}"

@@ -118,17 +118,20 @@ pub fn compress(contents: &[u8]) -> Vec<u8> {
 }
 
 /// The folder that the files came from, an index sorted by path, the paths, all the code, and all the contents.
-/// Like parts are together so that start-up touches few pages.
-pub fn pack_archive(origin: &[u8], files: &mut [File]) -> Vec<u8> {
-    files.sort_by_key(|file| file.path);
-    let (mut index, mut parts) = (Vec::new(), [const { Vec::new() }; 3]);
+/// Like parts are together, in the order of `files`, so that start-up touches few pages.
+pub fn pack_archive(origin: &[u8], files: &[File]) -> Vec<u8> {
+    let (mut entries, mut parts) = (Vec::new(), [const { Vec::new() }; 3]);
     for file in files {
+        let mut entry = Vec::new();
         for (part, bytes) in parts.iter_mut().zip([file.path, file.code, file.compressed]) {
-            index.extend([part.len(), bytes.len()].map(|number| (number as u32).to_le_bytes()).as_flattened());
+            entry.extend([part.len(), bytes.len()].map(|number| (number as u32).to_le_bytes()).as_flattened());
             part.extend(bytes);
         }
-        index.extend(file.size.to_le_bytes());
+        entry.extend(file.size.to_le_bytes());
+        entries.push((file.path, entry));
     }
+    entries.sort();
+    let index: Vec<u8> = entries.into_iter().flat_map(|(_, entry)| entry).collect();
     let mut data = Vec::new();
     [origin, &index, &parts[0], &parts[1], &parts[2]].into_iter().for_each(|part| put_string(&mut data, part));
     data

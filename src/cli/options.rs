@@ -39,13 +39,14 @@ const VARIABLES: &str = "Variables:
   NO_COLOR          no colours in tracebacks
 These stand for options:
   PYTHONINSPECT -i, PYTHONUNBUFFERED -u, PYTHONDONTWRITEBYTECODE -B, PYTHONOPTIMIZE -O, PYTHONSAFEPATH -P,
-  PYTHONNOUSERSITE -s, PYTHONVERBOSE -v, PYTHONWARNINGS -W, and for -X: PYTHONDEVMODE, PYTHONUTF8,
+  PYTHONNOUSERSITE -s, PYTHONVERBOSE -v, PYTHONWARNINGS -W, and for -X: PYTHONDEVMODE, PYTHONUTF8, PYTHONPROFILEIMPORTTIME,
   PYTHONFAULTHANDLER, PYTHONINTMAXSTRDIGITS, PYTHONPYCACHEPREFIX, PYTHONWARNDEFAULTENCODING, PYTHONNODEBUGRANGES
 ";
 
 const EXTRA_OPTIONS: &str = "Options of -X:
   -X dev                    show all warnings, and enable faulthandler
   -X faulthandler           print a traceback on a fatal signal
+  -X importtime             show how long each import takes
   -X utf8[=0]               turn UTF-8 mode on or off
   -X int_max_str_digits=N   limit conversions between int and str; 0 for no limit
   -X pycache_prefix=PATH    keep .pyc files under one folder
@@ -187,6 +188,7 @@ pub fn complete(config: &mut Config) -> Result<(), String> {
     config.dev_mode = setting(config, "dev", "PYTHONDEVMODE").is_some();
     crate::types::codecs::CHECKS_NAMES.set(config.dev_mode);
     config.warn_default_encoding = setting(config, "warn_default_encoding", "PYTHONWARNDEFAULTENCODING").is_some();
+    config.times_imports = setting(config, "importtime", "PYTHONPROFILEIMPORTTIME").is_some();
     config.pycache_prefix =
         setting(config, "pycache_prefix", "PYTHONPYCACHEPREFIX").filter(|prefix| !prefix.is_empty());
     config.frozen_modules = match config.x_option("frozen_modules") {

@@ -185,7 +185,13 @@ pub fn report(vm: &Vm) -> Option<i32> {
     for (name, index) in [("last_type", 0), ("last_value", 1), ("last_exc", 1), ("last_traceback", 2)] {
         vm.preserving_exception(|| _ = sys::module(vm).add(vm, name, &original[index]));
     }
-    match vm.sys_attribute(name!("excepthook")).map(|hook| vm.call(&hook, &original)) {
+    let (hook, [class, value, traceback]) = (vm.sys_attribute(name!("excepthook")), &original);
+    match vm.catch(vm.audit("sys.excepthook", || (hook.as_ref(), class, value, traceback)), &exc::RuntimeError) {
+        Ok(Some(())) => {}
+        Ok(None) => return None,
+        Err(_) => vm.write_unraisable(Some("in audit hook"), None),
+    }
+    match hook.map(|hook| vm.call(&hook, &original)) {
         Some(Ok(_)) => return None,
         Some(Err(_)) if vm.exception_matches(&exc::SystemExit) => return Some(exit_status(vm)),
         Some(Err(_)) => {

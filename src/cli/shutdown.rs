@@ -111,6 +111,11 @@ fn release_modules(vm: &Vm) {
     }
     vm.modules().clear();
     collect();
+    // CPython has now freed what only native modules held. Ours keep it for good, so its finalizers run here, while
+    // the modules that they use are whole.
+    if has_finalizers(vm) && vm.is_only_thread() {
+        COLLECTOR.finalize_all_but(&[sys.to_value(), vm.builtins_module().to_value()]);
+    }
     for module in watched.iter().rev().filter_map(|reference| vm.call(reference, &[]).ok()?.into_ref::<Module>().ok()) {
         if !module.is(sys) && !module.is(vm.builtins_module()) {
             clear_module(vm, &module);

@@ -50,24 +50,28 @@ functions! { FUNCTIONS:
     /// Make a request of the descriptor itself.
     #[signature = "($module, fd, cmd, arg=0, /)"]
     fn fcntl(vm: &Vm, fd: HasDescriptor, code: i32, argument: Option<&Value>) -> PyResult {
+        vm.audit("fcntl.fcntl", || (fd.0, code, argument))?;
         request(vm, "fcntl", fd.0, code as u32, argument, false)
     }
 
     /// Make a request of the device behind a descriptor.
     #[signature = "($module, fd, request, arg=0, mutate_flag=True, /)"]
     fn ioctl(vm: &Vm, fd: HasDescriptor, code: i64, argument: Option<&Value>, may_mutate: Option<bool>) -> PyResult {
+        vm.audit("fcntl.ioctl", || (fd.0, code, argument))?;
         request(vm, "ioctl", fd.0, code as u32, argument, may_mutate != Some(false))
     }
 
     /// Lock or unlock a whole file.
     #[signature = "($module, fd, operation, /)"]
     fn flock(vm: &Vm, fd: HasDescriptor, operation: i32) -> PyResult<()> {
+        vm.audit("fcntl.flock", || (fd.0, operation))?;
         vm.system_call(|| sys::flock(fd.0, operation))
     }
 
     /// Lock or unlock part of a file.
     #[signature = "($module, fd, cmd, len=0, start=0, whence=0, /)"]
     fn lockf(vm: &Vm, fd: HasDescriptor, code: u32, length: Option<i64>, start: Option<i64>, whence: Option<i16>) -> PyResult<()> {
+        vm.audit("fcntl.lockf", || (fd.0, code, length, start, whence.unwrap_or(0)))?;
         let kind = match code {
             LOCK_UN => F_UNLCK,
             _ if code & LOCK_SH != 0 => F_RDLCK,

@@ -127,13 +127,16 @@ functions! { pub SYS:
     /// Return the frame that is this many calls below the running one.
     #[signature = "(depth=0, /)"]
     fn _getframe(vm: &Vm, depth: Option<i32>) -> PyResult<Ref<FrameObject>> {
-        vm.frame_object(depth.unwrap_or(0).max(0) as usize)?.ok_or_else(|| error!(vm, ValueError, "call stack is not deep enough"))
+        let frame = vm.frame_object(depth.unwrap_or(0).max(0) as usize)?;
+        let frame = frame.ok_or_else(|| error!(vm, ValueError, "call stack is not deep enough"))?;
+        vm.audit("sys._getframe", || (&frame,)).map(|()| frame)
     }
 
     /// Return the name of the module whose code is this many calls below the running frame.
     #[signature = "(depth=0)"]
-    fn _getframemodulename(vm: &Vm, depth: Option<i32>) -> Option<Value> {
-        vm.function_at(depth.unwrap_or(0).max(0) as usize).map(|function| function.module.get())
+    fn _getframemodulename(vm: &Vm, depth: Option<i32>) -> PyResult<Option<Value>> {
+        vm.audit("sys._getframemodulename", || (depth.unwrap_or(0),))?;
+        Ok(vm.function_at(depth.unwrap_or(0).max(0) as usize).map(|function| function.module.get()))
     }
 
     /// Return the exception that is being handled.
@@ -143,11 +146,13 @@ functions! { pub SYS:
 
     /// Return the running frame of each thread, by its identifier.
     fn _current_frames(vm: &Vm) -> PyResult<Ref<Dict>> {
+        vm.audit("sys._current_frames", Tuple::empty)?;
         vm.survey_threads(|thread| Ok(thread.frame_object(0)?.map(Value::from)))
     }
 
     /// Return the exception that each thread is handling, by its identifier.
     fn _current_exceptions(vm: &Vm) -> PyResult<Ref<Dict>> {
+        vm.audit("sys._current_exceptions", Tuple::empty)?;
         vm.survey_threads(|thread| Ok(Some(thread.handled_exception().into())))
     }
 
@@ -158,8 +163,8 @@ functions! { pub SYS:
 
     /// Set the function that is told of each call, line, return and exception in this thread.
     #[signature = "(function, /)"]
-    fn settrace(vm: &Vm, function: &Value) {
-        vm.set_tracer(function.non_none().cloned());
+    fn settrace(vm: &Vm, function: &Value) -> PyResult<()> {
+        vm.audit("sys.settrace", Tuple::empty).map(|()| vm.set_tracer(function.non_none().cloned()))
     }
 
     /// Return the function that settrace() has set.
@@ -169,8 +174,8 @@ functions! { pub SYS:
 
     /// Set the function that is told of each call and return in this thread.
     #[signature = "(function, /)"]
-    fn setprofile(vm: &Vm, function: &Value) {
-        vm.set_profiler(function.non_none().cloned());
+    fn setprofile(vm: &Vm, function: &Value) -> PyResult<()> {
+        vm.audit("sys.setprofile", Tuple::empty).map(|()| vm.set_profiler(function.non_none().cloned()))
     }
 
     /// Return the function that setprofile() has set.

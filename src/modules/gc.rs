@@ -140,6 +140,7 @@ functions! { FUNCTIONS:
     /// Return the objects that the collector tracks, in one generation or in all.
     #[signature = "(generation=None)"]
     fn get_objects(vm: &Vm, generation: Option<isize>) -> PyResult<Vec<Value>> {
+        vm.audit("gc.get_objects", || (generation.unwrap_or(-1),))?;
         match generation {
             Some(..0) => raise!(vm, ValueError, "generation parameter cannot be negative"),
             Some(3..) => raise!(vm, ValueError, "generation parameter must be less than the number of available generations (3)"),
@@ -149,15 +150,17 @@ functions! { FUNCTIONS:
 
     /// Return the objects that these refer to directly.
     #[signature = "(*objs)"]
-    fn get_referents(_vm: &Vm, objects: &[Value]) -> Vec<Value> {
-        objects.iter().flat_map(referents).collect()
+    fn get_referents(vm: &Vm, objects: &[Value]) -> PyResult<Vec<Value>> {
+        vm.audit("gc.get_referents", || (Tuple::new(vm, objects),))?;
+        Ok(objects.iter().flat_map(referents).collect())
     }
 
     /// Return the objects that refer directly to any of these.
     #[signature = "(*objs)"]
-    fn get_referrers(_vm: &Vm, objects: &[Value]) -> Vec<Value> {
+    fn get_referrers(vm: &Vm, objects: &[Value]) -> PyResult<Vec<Value>> {
+        vm.audit("gc.get_referrers", || (Tuple::new(vm, objects),))?;
         let refers = |candidate: &Value| referents(candidate).iter().any(|referent| objects.iter().any(|object| object.is(referent)));
-        COLLECTOR.objects(None).into_iter().filter(refers).collect()
+        Ok(COLLECTOR.objects(None).into_iter().filter(refers).collect())
     }
 
     /// Return whether the collector tracks an object.

@@ -43,6 +43,7 @@ functions! { FUNCTIONS:
     /// Return the bytes that stand for a value.
     #[signature = "($module, value, version=4, /)"]
     fn dumps(vm: &Vm, value: &Value, version: Option<i32>) -> PyResult<Vec<u8>> {
+        vm.audit("marshal.dumps", || (value, version.unwrap_or(VERSION)))?;
         marshal::write(&Objects { vm, intern_names: false }, value, version.unwrap_or(VERSION))
     }
 
@@ -55,12 +56,14 @@ functions! { FUNCTIONS:
     /// Return the value that the bytes start with.
     #[signature = "($module, bytes, /)"]
     fn loads(vm: &Vm, data: Buffer) -> PyResult {
+        vm.audit("marshal.loads", || (data.as_bytes(),))?;
         read(vm, &data)
     }
 
     /// Read one value from a binary file.
     #[signature = "($module, file, /)"]
     fn load(vm: &Vm, file: &Value) -> PyResult {
+        vm.audit("marshal.load", Tuple::empty)?;
         let nothing = vm.call_method(file, name!("read"), &[0.into()])?;
         if !nothing.is_a(&BYTES) {
             return raise!(vm, TypeError, "file.read() returned not bytes but {}", nothing.type_name());

@@ -191,6 +191,7 @@ methods! { impl Map as METHODS:
     /// Map length bytes of a file, or of anonymous memory if fileno is -1.
     #[signature = "($type, /, fileno, length, flags=1, prot=3, access=0, offset=0)"]
     fn __new__(cls: &Type, vm: &Vm, fd: i32, length: i64, flags: Option<u32>, protection: Option<u32>, access: Option<i32>, offset: Option<i64>) -> PyResult<Ref<Map>> {
+        vm.audit("mmap.__new__", || (fd, length, access.unwrap_or(0), offset.unwrap_or(0)))?;
         const BOTH: u32 = PROT_READ | PROT_WRITE;
         let offset = offset.unwrap_or(0);
         if length < 0 || offset < 0 {

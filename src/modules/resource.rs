@@ -31,6 +31,7 @@ functions! { FUNCTIONS:
     /// Return a process's soft and hard limits, and set new ones if they are given.
     #[signature = "($module, pid, resource, limits=None, /)"]
     fn prlimit(vm: &Vm, process: i32, resource: i32, limits: Option<&Value>) -> PyResult<(i64, i64)> {
+        vm.audit("resource.prlimit", || (process, resource, limits))?;
         if resource as u32 >= kernel::RLIM_NLIMITS {
             return raise!(vm, ValueError, "invalid resource specified");
         }
@@ -54,6 +55,7 @@ functions! { FUNCTIONS:
     /// Set the soft and hard limits of a resource.
     #[signature = "($module, resource, limits, /)"]
     fn setrlimit(vm: &Vm, resource: i32, limits: &Value) -> PyResult<()> {
+        vm.audit("resource.setrlimit", || (resource, limits))?;
         let outcome = vm.catch(prlimit(vm, 0, resource, Some(limits)), &exc::PermissionError)?;
         outcome.map(drop).ok_or_else(|| error!(vm, ValueError, "not allowed to raise maximum limit"))
     }

@@ -252,6 +252,7 @@ functions! { FUNCTIONS:
     /// Send a signal to a thread.
     #[signature = "($module, thread_id, signalnum, /)"]
     fn pthread_kill(vm: &Vm, ident: usize, number: i32) -> PyResult<()> {
+        vm.audit("signal.pthread_kill", || (ident, number))?;
         vm.checked(sys::getpid().and_then(|process| sys::tgkill(process, super::thread::kernel_id(ident), number as u32)))?;
         vm.check_signals()
     }

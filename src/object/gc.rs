@@ -206,6 +206,21 @@ fn unreachable(set: &[*const Header], held: u64) -> Vec<Value> {
     garbage.inspect(|header| header.remove(Flags::COLLECTING)).map(|header| header.to_value()).collect()
 }
 
+/// Streams come last, from the outer layer in, so that what is written or buffered still reaches its file.
+fn run_finalizers(objects: &[Value]) {
+    let mut streams = Vec::new();
+    for header in
+        objects.iter().filter_map(Value::header).filter(|header| header.shape().class().finalize_slot().is_some())
+    {
+        match crate::modules::io::layer(header.shape().class()) {
+            Some(layer) => streams.push((layer, header)),
+            None => heap::finalize(header),
+        }
+    }
+    streams.sort_by_key(|&(layer, _)| layer);
+    streams.into_iter().for_each(|(_, header)| heap::finalize(header));
+}
+
 /// Runs callbacks and finalizers, and returns what they did not bring back to life.
 fn finalize(vm: &Vm, garbage: Vec<Value>) -> Vec<Value> {
     let headers = || garbage.iter().filter_map(Value::header);
@@ -218,16 +233,7 @@ fn finalize(vm: &Vm, garbage: Vec<Value>) -> Vec<Value> {
         return garbage;
     }
     weak::garbage_found(vm, &garbage);
-    // Streams come last, from the outer layer in, so that what is written or buffered still reaches its file.
-    let mut streams = Vec::new();
-    for header in headers().filter(|header| header.shape().class().finalize_slot().is_some()) {
-        match crate::modules::io::layer(header.shape().class()) {
-            Some(layer) => streams.push((layer, header)),
-            None => heap::finalize(header),
-        }
-    }
-    streams.sort_by_key(|&(layer, _)| layer);
-    streams.into_iter().for_each(|(_, header)| heap::finalize(header));
+    run_finalizers(&garbage);
     let garbage = unreachable(&headers().map(|header| header as *const Header).collect::<Vec<_>>(), 1);
     // A finalizer may have made new weak references, through which cleared objects could be seen.
     weak::forget(&garbage);
@@ -318,6 +324,25 @@ impl Collector {
     pub fn any(&self, test: impl Fn(&Value) -> bool) -> bool {
         // SAFETY: the table holds live objects.
         table().iter().filter_map(|&header| unsafe { header.as_ref() }).any(|header| test(&header.as_value()))
+    }
+
+    /// Runs the finalizers of all that these roots do not reach, whatever else holds it.
+    pub fn finalize_all_but(&self, roots: &[Value]) {
+        let mut objects = self.objects(None);
+        objects.iter().filter_map(Value::header).for_each(|header| header.insert(Flags::COLLECTING));
+        let mut pending: Vec<*const Header> = roots.iter().filter_map(Value::header).map(core::ptr::from_ref).collect();
+        while let Some(header) = pending.pop() {
+            // SAFETY: it is a root, or one of `objects`.
+            trace(unsafe { &*header }, &mut Visitor(Pass::Mark(&mut pending)));
+        }
+        objects.retain(|object| {
+            object
+                .header()
+                .filter(|header| header.has(Flags::COLLECTING))
+                .inspect(|header| header.remove(Flags::COLLECTING))
+                .is_some()
+        });
+        run_finalizers(&objects);
     }
 
     /// Exempts everything that exists now from collection.

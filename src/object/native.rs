@@ -103,6 +103,19 @@ impl NativeDef {
         Some(self.signature.text).filter(|text| !text.contains("=..."))
     }
 
+    /// `__doc__`. Where there is no `__text_signature__`, it starts with the signature.
+    pub fn documentation(&self) -> Option<String> {
+        let parameters =
+            self.signature.text[1..].split(", ").filter(|item| !item.starts_with('$')).skip_while(|&item| item == "/");
+        match self.public_signature() {
+            _ if self.doc.is_empty() => None,
+            None if !self.doc.starts_with(self.name) => {
+                Some(format!("{}({}\n\n{}", self.name, parameters.collect::<Vec<_>>().join(", "), self.doc))
+            }
+            _ => Some(self.doc.into()),
+        }
+    }
+
     #[inline(always)]
     pub fn call(&'static self, this: &Value, vm: &Vm, args: Args) -> PyResult {
         (self.entry)(this, vm, args.values, args.names, self)

@@ -169,8 +169,8 @@ impl MethodDescriptor {
 
 methods! { impl MethodDescriptor as METHODS:
     #[getter]
-    fn __doc__(&self, _vm: &Vm) -> Option<&'static str> {
-        Some(self.def.doc).filter(|doc| !doc.is_empty())
+    fn __doc__(&self, _vm: &Vm) -> Option<String> {
+        self.def.documentation()
     }
 
     #[getter]

@@ -101,6 +101,7 @@ methods! { impl Function as METHODS:
         defaults: Option<&Value>,
         closure: Option<&Value>,
     ) -> PyResult<Ref<Function>> {
+        vm.audit("function.__new__", || (code,))?;
         let refuse = |problem| error!(vm, TypeError, "{problem}");
         let name = name.map(|name| name.downcast::<Str>().ok_or_else(|| refuse("arg 3 (name) must be None or string"))).transpose()?;
         let defaults = defaults.map(|it| it.downcast::<Tuple>().ok_or_else(|| refuse("arg 4 (defaults) must be None or tuple")));
@@ -130,6 +131,7 @@ methods! { impl Function as METHODS:
 
     #[setter = "__code__"]
     fn set_code(&self, vm: &Vm, value: Option<&Value>) -> PyResult<()> {
+        vm.audit("object.__setattr__", || (self, "__code__", value))?;
         let code: Ref<Code> = required(vm, value, "__code__")?;
         let (has, needs) = (self.closure.as_ref().map_or(0, |closure| closure.len()), free_count(vm, &code)?);
         if has != needs {
@@ -169,6 +171,7 @@ methods! { impl Function as METHODS:
 
     #[setter = "__defaults__"]
     fn set_defaults(&self, vm: &Vm, value: Option<&Value>) -> PyResult<()> {
+        vm.audit_change(&self.as_value(), "__defaults__", value)?;
         optional(vm, value, "__defaults__").map(|defaults| self.defaults.set(defaults))
     }
 
@@ -179,6 +182,7 @@ methods! { impl Function as METHODS:
 
     #[setter = "__kwdefaults__"]
     fn set_keyword_defaults(&self, vm: &Vm, value: Option<&Value>) -> PyResult<()> {
+        vm.audit_change(&self.as_value(), "__kwdefaults__", value)?;
         optional(vm, value, "__kwdefaults__").map(|defaults| self.keyword_defaults.set(defaults))
     }
 

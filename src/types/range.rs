@@ -33,7 +33,7 @@ payload! {
 }
 
 native_type! {
-    /// The integers from a start up to a stop, by a step.
+    /// range(stop) or range(start, stop, step=1): the integers from start, or 0, up to but not including stop.
     pub static RANGE: Range = "range" {
         flags: SEQUENCE,
         members: [Range::METHODS],

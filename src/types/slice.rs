@@ -7,7 +7,7 @@ payload! {
 }
 
 native_type! {
-    /// The bounds and step of an extended subscript, such as a[1:9:2].
+    /// slice(stop) or slice(start, stop, step=None): the bounds and step of an extended subscript, such as a[1:9:2].
     pub static SLICE: Slice = "slice" {
         members: [Slice::METHODS],
         slots: { repr: Slice::repr, hash: Slice::hash, compare: Slice::compare },

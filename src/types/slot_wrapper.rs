@@ -58,6 +58,41 @@ fn parameters(slot: Slot, index: usize) -> (usize, usize, &'static str) {
     }
 }
 
+/// What calls a special method.
+fn expression(slot: Slot, index: usize) -> String {
+    let operator = |base: Slot| BinaryOp::ALL.get((slot as usize).wrapping_sub(base as usize)).map(|op| op.symbol());
+    let infix = |symbol: &str| if index == 0 { format!("self {symbol} value") } else { format!("value {symbol} self") };
+    let text = match slot {
+        Slot::Compare => return format!("self {} value", CompareOp::ALL[index].symbol()),
+        Slot::Concat => return infix("+"),
+        Slot::Repeat => return infix("*"),
+        _ if let Some(symbol) = operator(Slot::Add) => return infix(symbol),
+        _ if let Some(symbol) = operator(Slot::InplaceAdd) => return format!("self {symbol}= value"),
+        Slot::InplaceConcat => "self += value",
+        Slot::InplaceRepeat => "self *= value",
+        Slot::DivMod => ["divmod(self, value)", "divmod(value, self)"][index],
+        Slot::Call => "self(*args, **kwargs)",
+        Slot::GetAttr => "getattr(self, name)",
+        Slot::SetAttr => ["setattr(self, name, value)", "delattr(self, name)"][index],
+        Slot::GetItem => "self[key]",
+        Slot::SetItem => ["self[key] = value", "del self[key]"][index],
+        Slot::Contains => "key in self",
+        Slot::DescrGet => "reading the attribute that this describes",
+        Slot::DescrSet => {
+            ["setting the attribute that this describes", "deleting the attribute that this describes"][index]
+        }
+        Slot::Finalize => "what happens just before the object is freed",
+        Slot::Buffer => "memoryview(self)",
+        Slot::Await => "await self",
+        Slot::Index => "operator.index(self)",
+        Slot::Neg => "-self",
+        Slot::Pos => "+self",
+        Slot::Invert => "~self",
+        _ => return format!("{}(self)", slot.names()[index].trim_matches('_')),
+    };
+    text.into()
+}
+
 /// Refuses to go around the `__setattr__` of a built-in type, which may guard the object's consistency.
 fn check_setter(vm: &Vm, owner: &Type, object: &Value, name: &Str) -> PyResult<()> {
     let builtin = core::iter::successors(Some(object.class().to_ref()), |class| class.base_class())
@@ -159,10 +194,10 @@ impl SlotWrapper {
 
 methods! { impl SlotWrapper as METHODS:
     #[getter]
-    fn __doc__(&self, vm: &Vm) -> String {
+    fn __doc__(&self, _vm: &Vm) -> String {
         match *self.target {
             Target::Init(def) => def.doc.into(),
-            Target::Slot(..) => format!("Implement {}{}.", self.base.name.to_string().trim_matches('_'), self.__text_signature__(vm).replace('$', "").replace(", /", "")),
+            Target::Slot(slot, index) => format!("Implement {}.", expression(slot, index)),
         }
     }
 

@@ -14,7 +14,7 @@ payload! {
 }
 
 native_type! {
-    /// A proxy that finds attributes further along the method resolution order.
+    /// super() or super(type, object): a proxy that finds attributes further along the method resolution order.
     pub static SUPER: Super = "super" {
         flags: BASE,
         members: [Super::METHODS],

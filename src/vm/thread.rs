@@ -59,6 +59,10 @@ impl Vm {
         Ok(found)
     }
 
+    pub fn is_only_thread(&self) -> bool {
+        ALL.borrow().len() == 1
+    }
+
     /// Forgets the threads that a child process does not have.
     pub fn forget_other_threads(&self) {
         ALL.borrow_mut().retain(|&ident, _| ident == thread::ident());

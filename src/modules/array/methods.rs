@@ -19,6 +19,7 @@ methods! { impl Array as METHODS:
     /// Create an array of a type, from an iterable, bytes or a string.
     #[signature = "($type, typecode, initializer=..., /, **kwargs)"]
     fn __new__(cls: &Type, vm: &Vm, code: Character, initial: Option<&Value>, rest: Args) -> PyResult<Ref<Array>> {
+        vm.audit("array.__new__", || (Str::from_code_point(vm, code.0), initial))?;
         if cls.find_in_mro(|class| class.own_attribute(name!("__init__")).map(|_| class.is(&OBJECT))) == Some(true) {
             rest.no_keywords(vm, "array.array")?;
         }

@@ -40,6 +40,7 @@ functions! { pub FUNCTIONS:
     /// Show a prompt, and return a line of standard input without its newline.
     #[signature = "($module, prompt='', /)"]
     fn input(vm: &Vm, prompt: Option<&Value>) -> PyResult {
+        vm.audit("builtins.input", || (prompt,))?;
         let (input, output) = (standard_stream(vm, name!("stdin"))?, standard_stream(vm, name!("stdout"))?);
         let errors = standard_stream(vm, name!("stderr"))?;
         vm.catch(vm.call_method(&errors, name!("flush"), &[]), &exc::Exception)?;

@@ -86,8 +86,8 @@ functions! { FUNCTIONS:
 
     /// Return an integer that no other living object has.
     #[signature = "($module, obj, /)"]
-    fn id(_vm: &Vm, object: &Value) -> u64 {
-        object.id()
+    fn id(vm: &Vm, object: &Value) -> PyResult<u64> {
+        vm.audit("builtins.id", || (object.id(),)).map(|()| object.id())
     }
 
     /// Return whether the object can be called.
@@ -185,6 +185,7 @@ functions! { FUNCTIONS:
     /// Enter the debugger, by calling sys.breakpointhook.
     #[signature = "($module, /, *args, **kws)"]
     fn breakpoint(vm: &Vm, args: Args) -> PyResult {
+        vm.audit("builtins.breakpoint", || (vm.sys_attribute(name!("breakpointhook")),))?;
         let hook = vm.sys_attribute(name!("breakpointhook"));
         vm.call_with(&hook.ok_or_else(|| error!(vm, RuntimeError, "lost sys.breakpointhook"))?, args)
     }

@@ -138,6 +138,6 @@ functions! { pub FUNCTIONS:
             return raise!(vm, ValueError, "an app may hold at most 2 GB");
         }
         let files = parts.iter().map(|(path, code, compressed, size)| File { path: path.as_bytes(), code, compressed, size: *size as u32 });
-        Ok((packed::pack_archive(b"", &mut files.collect::<Vec<_>>()), embedded::APP_ADDRESS))
+        Ok((packed::pack_archive(b"", &files.collect::<Vec<_>>()), embedded::APP_ADDRESS))
     }
 }

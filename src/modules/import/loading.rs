@@ -7,6 +7,7 @@ use super::imp;
 use super::library::Tree;
 use crate::modules::sys::config;
 use crate::object::prelude::*;
+use crate::rt::{clock, io};
 
 static NEEDS_LOCKS: Global<Cell<bool>> = Global::new(Cell::new(false));
 /// The imports that began without a lock, outermost first, with the locks that they have been given since.
@@ -48,6 +49,28 @@ pub(super) fn find_and_load(vm: &Vm, name: &Str) -> PyResult {
     vm.audit("import", || {
         (name, (), vm.sys_attribute(path), vm.sys_attribute(meta_path), vm.sys_attribute(path_hooks))
     })?;
+    if config().times_imports { timed(name, || load(vm, name)) } else { load(vm, name) }
+}
+
+/// Prints a line of `-X importtime`, in microseconds.
+fn timed(name: &Str, import: impl FnOnce() -> PyResult) -> PyResult {
+    /// The depth of the import under way, and how long those inside it have taken.
+    static NESTED: Global<Cell<Option<(usize, i64)>>> = Global::new(Cell::new(None));
+    let (depth, siblings) = NESTED.get().unwrap_or_else(|| {
+        _ = io::write_all(io::STDERR, b"import time: self [us] | cumulative | imported package\n");
+        (0, 0)
+    });
+    NESTED.set(Some((depth + 1, 0)));
+    let start = clock::monotonic();
+    let module = import();
+    let total = (clock::monotonic() - start) / 1000;
+    let own = total - NESTED.replace(Some((depth, siblings + total))).map_or(0, |(_, inner)| inner);
+    let line = format!("import time: {own:9} | {total:10} | {}{name}\n", "  ".repeat(depth));
+    _ = io::write_all(io::STDERR, line.as_bytes());
+    module
+}
+
+fn load(vm: &Vm, name: &Str) -> PyResult {
     let args = [name.into(), vm.import_function()];
     if needs_locks() || vm.modules().find_str(name).is_some() {
         return vm.call_importlib(name!("_find_and_load"), &args);

@@ -151,6 +151,7 @@ methods! { impl FileIo as METHODS:
         }
         let given = if vm.is_index(file) { i32::try_from(vm.to_clamped_index(file)?).ok() } else { None };
         self.flags.set(parse_mode(vm, mode.unwrap_or("r"))?);
+        vm.audit("open", || (file, mode.unwrap_or("r"), self.flags.get() | O_CLOEXEC))?;
         self.owns_fd.set(closefd.unwrap_or(true));
         match given {
             Some(..0) => raise!(vm, ValueError, "negative file descriptor"),

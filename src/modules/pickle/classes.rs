@@ -325,6 +325,7 @@ methods! { impl Unpickler as METHODS:
     /// Import a module, and return the class or function in it that a pickle names.
     #[signature = "($self, module_name, global_name, /)"]
     fn find_class(&self, vm: &Vm, module: Value, name: Value) -> PyResult {
+        vm.audit("pickle.find_class", || (&module, &name))?;
         let is_old = self.protocol.get() < 3 && self.fixes_imports.get();
         let (module, name) = if is_old { translate(vm, "", module, name)? } else { (module, name) };
         let module = module.downcast::<Str>().ok_or_else(|| error!(vm, TypeError, "module name must be a string"))?;

@@ -161,6 +161,7 @@ functions! { pub FUNCTIONS:
     /// Give an open file this size.
     #[signature = "($module, fd, length, /)"]
     fn ftruncate(vm: &Vm, fd: i32, length: i64) -> PyResult<()> {
+        vm.audit("os.truncate", || (fd, length))?;
         vm.system_call(|| sys::ftruncate(fd, length))
     }
 
@@ -191,6 +192,7 @@ functions! { pub FUNCTIONS:
     /// Lock, unlock or test the bytes from the position on.
     #[signature = "($module, fd, command, length, /)"]
     fn lockf(vm: &Vm, fd: i32, command: i32, length: i64) -> PyResult<()> {
+        vm.audit("os.lockf", || (fd, command, length))?;
         let kind = if command == 0 { F_UNLCK } else { F_WRLCK };
         let mut range = flock { l_type: kind as i16, l_whence: SEEK_CUR as i16, l_start: 0, l_len: length, l_pid: 0 };
         vm.system_call(|| match command {

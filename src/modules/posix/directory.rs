@@ -219,6 +219,7 @@ functions! { pub FUNCTIONS:
     /// Return the names in a directory, in no particular order.
     #[signature = "($module, /, path=None)"]
     fn listdir(vm: &Vm, path: Option<PathOrFd>) -> PyResult<Vec<Value>> {
+        vm.audit("os.listdir", || (path.as_ref().map(|path| &path.0.object),))?;
         let (mut reader, mut names) = (Reader::open(vm, path)?, Vec::new());
         while let Some((name, ..)) = reader.next(vm)? {
             names.try_push(vm, reader.path.like(vm, &name)?)?;
@@ -229,6 +230,7 @@ functions! { pub FUNCTIONS:
     /// Return an iterator over the entries of a directory.
     #[signature = "($module, /, path=None)"]
     fn scandir(vm: &Vm, path: Option<PathOrFd>) -> PyResult<Ref<Scanner>> {
+        vm.audit("os.scandir", || (path.as_ref().map(|path| &path.0.object),))?;
         Scanner::alloc(vm, ScannerData { reader: Plain(Cell::new(Some(Reader::open(vm, path)?))) })
     }
 }

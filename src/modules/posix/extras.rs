@@ -60,6 +60,7 @@ functions! { pub FUNCTIONS:
     /// Return an extended attribute of a file.
     #[signature = "($module, /, path, attribute, *, follow_symlinks=True)"]
     fn getxattr(vm: &Vm, path: PathOrFd, name: Path, follows: Option<bool>) -> PyResult<Ref<Bytes>> {
+        vm.audit("os.getxattr", || (&path.0.object, &name.object))?;
         let target = target(vm, "getxattr", &path.0, follows)?;
         Bytes::read(vm, XATTR_SIZE_MAX as usize, |room| path.0.call(vm, || target.attribute(&name.name, room)))
     }
@@ -67,6 +68,7 @@ functions! { pub FUNCTIONS:
     /// Set an extended attribute of a file.
     #[signature = "($module, /, path, attribute, value, flags=0, *, follow_symlinks=True)"]
     fn setxattr(vm: &Vm, path: PathOrFd, name: Path, value: Buffer, flags: Option<i32>, follows: Option<bool>) -> PyResult<()> {
+        vm.audit("os.setxattr", || (&path.0.object, &name.object, value.as_bytes(), flags.unwrap_or(0)))?;
         let target = target(vm, "setxattr", &path.0, follows)?;
         path.0.call(vm, || target.set_attribute(&name.name, value.as_bytes(), flags.unwrap_or(0))).map(drop)
     }
@@ -74,6 +76,7 @@ functions! { pub FUNCTIONS:
     /// Remove an extended attribute of a file.
     #[signature = "($module, /, path, attribute, *, follow_symlinks=True)"]
     fn removexattr(vm: &Vm, path: PathOrFd, name: Path, follows: Option<bool>) -> PyResult<()> {
+        vm.audit("os.removexattr", || (&path.0.object, &name.object))?;
         let target = target(vm, "removexattr", &path.0, follows)?;
         path.0.call(vm, || target.remove_attribute(&name.name)).map(drop)
     }
@@ -81,6 +84,7 @@ functions! { pub FUNCTIONS:
     /// Return the names of a file's extended attributes.
     #[signature = "($module, /, path=None, *, follow_symlinks=True)"]
     fn listxattr(vm: &Vm, path: Option<PathOrFd>, follows: Option<bool>) -> PyResult<Vec<Value>> {
+        vm.audit("os.listxattr", || (path.as_ref().map(|path| &path.0.object),))?;
         let path = path.map_or_else(Path::current_directory, |path| path.0);
         let target = target(vm, "listxattr", &path, follows)?;
         let names = Bytes::read(vm, XATTR_LIST_MAX as usize, |room| path.call(vm, || target.attribute_names(room)))?;

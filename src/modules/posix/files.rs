@@ -2,7 +2,7 @@
 
 use super::descriptors::HasDescriptor;
 use super::identity::Id;
-use super::path::{Descriptor, Path, PathOrFd, fs_decode, start};
+use super::path::{Descriptor, Path, PathOrFd, audited, fs_decode, start};
 use super::status::link_flag;
 use crate::modules::import::mounted;
 use crate::object::prelude::*;
@@ -43,6 +43,7 @@ functions! { pub FUNCTIONS:
     /// Open a file, and return its descriptor.
     #[signature = "($module, /, path, flags, mode=511, *, dir_fd=None)"]
     fn open(vm: &Vm, path: Path, flags: i32, mode: Option<i32>, directory: Option<Descriptor>) -> PyResult<i32> {
+        vm.audit("open", || (&path.object, (), flags as u32 | O_CLOEXEC))?;
         let open = || sys::openat(start(directory), &path.name, flags as u32 | O_CLOEXEC, mode.unwrap_or(0o777) as u32);
         path.call_or(vm, open, |errno, name| mounted::open(errno, name, flags as u32))
     }
@@ -63,12 +64,14 @@ functions! { pub FUNCTIONS:
     /// Change the working directory.
     #[signature = "($module, /, path)"]
     fn chdir(vm: &Vm, path: PathOrFd) -> PyResult<()> {
+        vm.audit("os.chdir", || (&path.0.object,))?;
         path.0.call(vm, || path.0.fd.map_or_else(|| sys::chdir(&path.0.name), sys::fchdir))
     }
 
     /// Make an open directory the working one.
     #[signature = "($module, /, fd)"]
     fn fchdir(vm: &Vm, fd: HasDescriptor) -> PyResult<()> {
+        vm.audit("os.chdir", || (fd.0,))?;
         vm.system_call(|| sys::fchdir(fd.0))
     }
 
@@ -81,6 +84,7 @@ functions! { pub FUNCTIONS:
     /// Make a directory.
     #[signature = "($module, /, path, mode=511, *, dir_fd=None)"]
     fn mkdir(vm: &Vm, path: Path, mode: Option<i32>, directory: Option<Descriptor>) -> PyResult<()> {
+        vm.audit("os.mkdir", || (&path.object, mode.unwrap_or(0o777), audited(directory)))?;
         path.call(vm, || sys::mkdirat(start(directory), &path.name, mode.unwrap_or(0o777) as u32))
     }
 
@@ -99,12 +103,14 @@ functions! { pub FUNCTIONS:
     /// Remove an empty directory.
     #[signature = "($module, /, path, *, dir_fd=None)"]
     fn rmdir(vm: &Vm, path: Path, directory: Option<Descriptor>) -> PyResult<()> {
+        vm.audit("os.rmdir", || (&path.object, audited(directory)))?;
         path.call(vm, || sys::unlinkat(start(directory), &path.name, AT_REMOVEDIR))
     }
 
     /// Remove a file.
     #[signature = "($module, /, path, *, dir_fd=None)"]
     fn unlink(vm: &Vm, path: Path, directory: Option<Descriptor>) -> PyResult<()> {
+        vm.audit("os.remove", || (&path.object, audited(directory)))?;
         path.call(vm, || sys::unlinkat(start(directory), &path.name, 0))
     }
 
@@ -117,6 +123,7 @@ functions! { pub FUNCTIONS:
     /// Give a file another name.
     #[signature = "($module, /, src, dst, *, src_dir_fd=None, dst_dir_fd=None)"]
     fn rename(vm: &Vm, from: Path, to: Path, from_directory: Option<Descriptor>, to_directory: Option<Descriptor>) -> PyResult<()> {
+        vm.audit("os.rename", || (&from.object, &to.object, audited(from_directory), audited(to_directory)))?;
         from.call_with(vm, &to.object, || sys::renameat(start(from_directory), &from.name, start(to_directory), &to.name))
     }
 
@@ -129,6 +136,7 @@ functions! { pub FUNCTIONS:
     /// Give a file a second name.
     #[signature = "($module, /, src, dst, *, src_dir_fd=None, dst_dir_fd=None, follow_symlinks=True)"]
     fn link(vm: &Vm, from: Path, to: Path, from_directory: Option<Descriptor>, to_directory: Option<Descriptor>, follows: Option<bool>) -> PyResult<()> {
+        vm.audit("os.link", || (&from.object, &to.object, audited(from_directory), audited(to_directory)))?;
         let flags = if follows != Some(false) && from_directory.or(to_directory).is_some() { AT_SYMLINK_FOLLOW } else { 0 };
         from.call_with(vm, &to.object, || sys::linkat(start(from_directory), &from.name, start(to_directory), &to.name, flags))
     }
@@ -136,6 +144,7 @@ functions! { pub FUNCTIONS:
     /// Make dst a symbolic link to src.
     #[signature = "($module, /, src, dst, target_is_directory=False, *, dir_fd=None)"]
     fn symlink(vm: &Vm, target: Path, path: Path, _is_directory: Option<bool>, directory: Option<Descriptor>) -> PyResult<()> {
+        vm.audit("os.symlink", || (&target.object, &path.object, audited(directory)))?;
         target.call_with(vm, &path.object, || sys::symlinkat(&target.name, start(directory), &path.name))
     }
 
@@ -150,6 +159,7 @@ functions! { pub FUNCTIONS:
     /// Change a file's permissions.
     #[signature = "($module, /, path, mode, *, dir_fd=None, follow_symlinks=True)"]
     fn chmod(vm: &Vm, path: PathOrFd, mode: i32, directory: Option<Descriptor>, follows: Option<bool>) -> PyResult<()> {
+        vm.audit("os.chmod", || (&path.0.object, mode, audited(directory)))?;
         let PathOrFd(path) = path;
         let is_link = || sys::readlinkat(start(directory), &path.name, &mut [0]).is_ok();
         if follows == Some(false) && is_link() {
@@ -161,12 +171,14 @@ functions! { pub FUNCTIONS:
     /// Change an open file's permissions.
     #[signature = "($module, /, fd, mode)"]
     fn fchmod(vm: &Vm, fd: i32, mode: i32) -> PyResult<()> {
+        vm.audit("os.chmod", || (fd, mode, -1))?;
         vm.system_call(|| sys::fchmod(fd, mode as u32))
     }
 
     /// Change a file's owner and group. -1 leaves one as it is.
     #[signature = "($module, /, path, uid, gid, *, dir_fd=None, follow_symlinks=True)"]
     fn chown(vm: &Vm, path: PathOrFd, user: Id, group: Id, directory: Option<Descriptor>, follows: Option<bool>) -> PyResult<()> {
+        vm.audit("os.chown", || (&path.0.object, user.0 as i32, group.0 as i32, audited(directory)))?;
         let PathOrFd(path) = path;
         path.check_options(vm, "chown", directory, follows)?;
         path.call(vm, || match path.fd {
@@ -178,6 +190,7 @@ functions! { pub FUNCTIONS:
     /// Change an open file's owner and group.
     #[signature = "($module, /, fd, uid, gid)"]
     fn fchown(vm: &Vm, fd: i32, user: Id, group: Id) -> PyResult<()> {
+        vm.audit("os.chown", || (fd, user.0 as i32, group.0 as i32, -1))?;
         vm.system_call(|| sys::fchown(fd, user.0, group.0))
     }
 
@@ -190,12 +203,14 @@ functions! { pub FUNCTIONS:
     /// Give a file this size.
     #[signature = "($module, /, path, length)"]
     fn truncate(vm: &Vm, path: PathOrFd, length: i64) -> PyResult<()> {
+        vm.audit("os.truncate", || (&path.0.object, length))?;
         path.0.call(vm, || path.0.fd.map_or_else(|| sys::truncate(&path.0.name, length), |fd| sys::ftruncate(fd, length)))
     }
 
     /// Set when a file was accessed and modified, by default to now.
     #[signature = "($module, /, path, times=None, *, ns=..., dir_fd=None, follow_symlinks=True)"]
     fn utime(vm: &Vm, path: PathOrFd, times: Option<&Value>, ns: Option<&Value>, directory: Option<Descriptor>, follows: Option<bool>) -> PyResult<()> {
+        vm.audit("os.utime", || (&path.0.object, times, ns, audited(directory)))?;
         let times = match (times, ns) {
             (Some(_), Some(_)) => return raise!(vm, ValueError, "utime: you may specify either 'times' or 'ns' but not both"),
             (Some(times), _) => Some(both_times(vm, times, "'times' must be either a tuple of two ints or None", from_seconds)?),

@@ -141,6 +141,11 @@ impl FromValue<'_> for PathOrFd {
 #[derive(Clone, Copy)]
 pub struct Descriptor(Fd);
 
+/// A `dir_fd` as audit hooks see it.
+pub fn audited(directory: Option<Descriptor>) -> Fd {
+    directory.map_or(-1, |directory| directory.0)
+}
+
 pub fn start(directory: Option<Descriptor>) -> Fd {
     directory.map_or(AT_FDCWD, |directory| directory.0)
 }

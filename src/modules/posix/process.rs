@@ -172,6 +172,7 @@ functions! { pub FUNCTIONS:
     /// Set a variable for the programs that this process runs.
     #[signature = "($module, name, value, /)"]
     fn putenv(vm: &Vm, name: &Value, value: &Value) -> PyResult<()> {
+        vm.audit("os.putenv", || (fs_encode(vm, name).map(|text| text.into_bytes()), fs_encode(vm, value).map(|text| text.into_bytes())))?;
         let (name, value) = (variable_name(vm, name)?, fs_encode(vm, value)?);
         if name.is_empty() {
             return Err(vm.os_error(Errno::EINVAL));
@@ -182,6 +183,7 @@ functions! { pub FUNCTIONS:
     /// Remove a variable for the programs that this process runs.
     #[signature = "($module, name, /)"]
     fn unsetenv(vm: &Vm, name: &Value) -> PyResult<()> {
+        vm.audit("os.unsetenv", || (fs_encode(vm, name).map(|text| text.into_bytes()),))?;
         let name = fs_encode(vm, name)?;
         if name.is_empty() || name.as_bytes().contains(&b'=') {
             return Err(vm.os_error(Errno::EINVAL));
@@ -192,12 +194,14 @@ functions! { pub FUNCTIONS:
     /// Make a copy of this process. The copy gets 0, and the original the copy's id.
     #[signature = "($module, /)"]
     fn fork(vm: &Vm) -> PyResult<i32> {
+        vm.audit("os.fork", Tuple::empty)?;
         fork_and_warn(vm, "fork")
     }
 
     /// Fork, with a new pseudo-terminal for the child, and return its id and the master end.
     #[signature = "($module, /)"]
     fn forkpty(vm: &Vm) -> PyResult<(i32, i32)> {
+        vm.audit("os.forkpty", Tuple::empty)?;
         let (master, slave) = openpty(vm)?;
         let child = fork_and_warn(vm, "forkpty")?;
         _ = sys::close(if child == 0 { master } else { slave });
@@ -223,12 +227,14 @@ functions! { pub FUNCTIONS:
     /// Replace this process with a program.
     #[signature = "($module, path, argv, /)"]
     fn execv(vm: &Vm, path: Path, arguments: &Value) -> PyResult<()> {
+        vm.audit("os.exec", || (&path.object, arguments, ()))?;
         vm.checked(sys::execve(&path.name, &argument_list(vm, "execv", arguments)?, &inherited_environment(vm)?))
     }
 
     /// Replace this process with a program that has this environment.
     #[signature = "($module, /, path, argv, env)"]
     fn execve(vm: &Vm, path: PathOrFd, arguments: &Value, variables: &Value) -> PyResult<()> {
+        vm.audit("os.exec", || (&path.0.object, arguments, variables))?;
         let (PathOrFd(path), arguments) = (path, argument_list(vm, "execve", arguments)?);
         if !vm.is_mapping(variables) {
             return raise!(vm, TypeError, "execve: environment must be a mapping object");
@@ -253,13 +259,15 @@ functions! { pub FUNCTIONS:
     /// Send a signal to a process.
     #[signature = "($module, pid, signal, /)"]
     fn kill(vm: &Vm, process: i32, number: i32) -> PyResult<()> {
+        vm.audit("os.kill", || (process, number))?;
         vm.checked(sys::kill(process, number)).and_then(|()| vm.check_signals())
     }
 
     /// Send a signal to a process group.
     #[signature = "($module, pgid, signal, /)"]
     fn killpg(vm: &Vm, group: i32, number: i32) -> PyResult<()> {
-        if group < 0 { Err(vm.os_error(Errno::EINVAL)) } else { kill(vm, -group, number) }
+        vm.audit("os.killpg", || (group, number))?;
+        vm.checked(if group < 0 { Err(Errno::EINVAL) } else { sys::kill(-group, number) }).and_then(|()| vm.check_signals())
     }
 
     /// Wait for a child, and return its id, its status and what it used.

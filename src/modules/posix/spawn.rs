@@ -97,6 +97,7 @@ macro_rules! spawners {
             vm: &Vm, path: Path, arguments: &Value, variables: &Value, actions: Option<&Value>, group: Option<i32>,
             resets_ids: Option<bool>, new_session: Option<bool>, blocked: Option<Mask>, defaults: Option<Mask>, scheduler: Option<&Value>,
         ) -> PyResult<i32> {
+            vm.audit("os.posix_spawn", || (&path.object, arguments, variables))?;
             let scheduler = scheduler.map(|pair| parse_scheduler(vm, pair)).transpose()?;
             let options = Options { group, resets_ids, new_session, blocked, defaults, scheduler };
             spawn(vm, &path, $searches, &argument_list(vm, stringify!($name), arguments)?, variables, actions, options)
@@ -177,6 +178,7 @@ functions! { pub FUNCTIONS:
     /// Run a command in a shell, and return its wait status.
     #[signature = "($module, /, command)"]
     fn system(vm: &Vm, command: &Value) -> PyResult<i32> {
+        vm.audit("os.system", || (fs_encode(vm, command).map(|text| text.into_bytes()),))?;
         let arguments = StringList::new(vec![c"sh".into(), c"-c".into(), fs_encode(vm, command)?]);
         match launch(vm, &[c"/bin/sh".into()], &arguments, &inherited_environment(vm)?, || Ok(()))? {
             Ok(child) => Ok(wait4(vm, child, 0)?.1),

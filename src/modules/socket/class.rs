@@ -122,6 +122,7 @@ methods! { impl Socket as METHODS:
     /// Open a socket, or take over a descriptor.
     #[signature = "($self, /, family=-1, type=-1, proto=-1, fileno=None)"]
     fn __init__(&self, vm: &Vm, family: Option<i32>, kind: Option<i32>, protocol: Option<i32>, fd: Option<i32>) -> PyResult<()> {
+        vm.audit("socket.__new__", || (self, family.unwrap_or(-1), kind.unwrap_or(-1), protocol.unwrap_or(-1)))?;
         let given = [family, kind, protocol].map(|value| value.filter(|&value| value != -1));
         let Some(fd) = fd else {
             let kinds = [given[0].unwrap_or(AF_INET as i32), given[1].unwrap_or(SOCK_STREAM as i32), given[2].unwrap_or(0)];
@@ -156,6 +157,7 @@ methods! { impl Socket as METHODS:
     /// Give the socket a local address.
     #[signature = "($self, address, /)"]
     fn bind(&self, vm: &Vm, address: &Value) -> PyResult<()> {
+        vm.audit("socket.bind", || (self, address))?;
         let address = self.address(vm, address, "bind")?;
         vm.checked(sys::bind(self.fd.get(), &address))
     }
@@ -176,12 +178,14 @@ methods! { impl Socket as METHODS:
     /// Connect to an address.
     #[signature = "($self, address, /)"]
     fn connect(&self, vm: &Vm, address: &Value) -> PyResult<()> {
+        vm.audit("socket.connect", || (self, address))?;
         vm.checked(self.try_connect(vm, &self.address(vm, address, "connect")?)?.ok_or_else(|| error!(vm, TimeoutError, "timed out"))?)
     }
 
     /// Connect to an address, and return the error number, or zero.
     #[signature = "($self, address, /)"]
     fn connect_ex(&self, vm: &Vm, address: &Value) -> PyResult<i32> {
+        vm.audit("socket.connect", || (self, address))?;
         Ok(self.try_connect(vm, &self.address(vm, address, "connect_ex")?)?.unwrap_or(Err(Errno::EAGAIN)).err().map_or(0, Errno::into_raw))
     }
 

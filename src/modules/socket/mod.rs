@@ -143,12 +143,14 @@ functions! { FUNCTIONS:
     /// Return this host's name.
     #[signature = "($module, /)"]
     fn gethostname(vm: &Vm) -> PyResult {
+        vm.audit("socket.gethostname", Tuple::empty)?;
         vm.get_item(&vm.call(&vm.import_attribute("posix", "uname")?, &[])?, &1.into())
     }
 
     /// Set this host's name.
     #[signature = "($module, name, /)"]
     fn sethostname(vm: &Vm, name: &Value) -> PyResult<()> {
+        vm.audit("socket.sethostname", || (name,))?;
         vm.checked(sys::sethostname(super::posix::fs_encode(vm, name)?.as_bytes()))
     }
 

@@ -162,6 +162,7 @@ methods! { impl Socket as TRANSFERS:
             [data, flags, to] => (vm.buffer(data)?, vm.to_isize(flags)? as i32, to),
             _ => return raise!(vm, TypeError, "sendto() takes 2 or 3 arguments ({} given)", args.len()),
         };
+        vm.audit("socket.sendto", || (self, to))?;
         let to = self.address(vm, to, "sendto")?;
         self.perform(vm, POLLOUT, self.deadline(), |fd| sys::sendto(fd, data.as_bytes(), flags, to.as_bytes()))
     }
@@ -169,6 +170,7 @@ methods! { impl Socket as TRANSFERS:
     /// Send several buffers as one message, with control messages.
     #[signature = "($self, buffers, ancdata=(), flags=0, address=None, /)"]
     fn sendmsg(&self, vm: &Vm, buffers: &Value, messages: Option<&Value>, flags: Option<i32>, to: Option<&Value>) -> PyResult<usize> {
+        vm.audit("socket.sendmsg", || (self, to))?;
         let to = to.map_or(Ok(Address::new(&[])), |to| self.address(vm, to, "sendmsg"))?;
         let control = messages.map_or(Ok(Vec::new()), |messages| pack_control(vm, messages))?;
         pieces_of(vm, buffers, |pieces| self.perform(vm, POLLOUT, self.deadline(), |fd| sys::sendmsg(fd, pieces, &control, flags.unwrap_or(0), to.as_bytes())))

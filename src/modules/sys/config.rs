@@ -24,6 +24,7 @@ pub struct Config {
     pub utf8_mode: bool,
     pub warn_default_encoding: bool,
     pub frozen_modules: bool,
+    pub times_imports: bool,
     pub force_random_hashes: bool,
     pub hash_seed: Option<u32>,
     pub max_str_digits: Option<usize>,

@@ -48,6 +48,7 @@ impl Vm {
             let Some(hook) = self.sys_attribute(name!("unraisablehook")).filter(|hook| !hook.is_none()) else {
                 return unraisablehook(self, &details);
             };
+            self.audit("sys.unraisablehook", || (&hook, &details))?;
             self.call1(&hook, &details)
                 .map(drop)
                 .or_else(|_| unraisablehook(self, &describe(Some("in sys.unraisablehook"), Some(&hook))?))

@@ -56,8 +56,21 @@ impl Vm {
     /// Tells the audit hooks of an event. `args` gives a tuple, and runs only if there are any.
     #[inline]
     pub fn audit<T: IntoPy>(&self, event: &str, args: impl FnOnce() -> T) -> PyResult<()> {
-        let Some(hooks) = AUDIT_HOOKS.get() else { return Ok(()) };
-        let args = [event.into_py(self)?, args().into_py(self)?];
+        AUDIT_HOOKS.get().map_or(Ok(()), |hooks| self.call_audit_hooks(hooks, event, args().into_py(self)))
+    }
+
+    /// Audits the setting or the deletion of a sensitive attribute.
+    pub fn audit_change(&self, object: &Value, name: &str, value: Option<&Value>) -> PyResult<()> {
+        match value.and_then(Value::non_none) {
+            Some(value) => self.audit("object.__setattr__", || (object, name, value)),
+            None => self.audit("object.__delattr__", || (object, name)),
+        }
+    }
+
+    #[cold]
+    fn call_audit_hooks(&self, hooks: &List, event: &str, args: PyResult) -> PyResult<()> {
+        let args = args?;
+        let args = [event.into_py(self)?, args];
         hooks.to_vec(self)?.iter().try_for_each(|hook| self.call(hook, &args).map(drop))
     }
 }

@@ -108,6 +108,7 @@ functions! { FUNCTIONS:
         if thread::is_ending() {
             return raise!(vm, RuntimeError, "can't create new thread at interpreter shutdown");
         }
+        vm.audit("_thread.start_new_thread", || (&function, &args, keywords.as_ref()))?;
         super::import::loading::start_locking(vm)?;
         let size = if STACK_SIZE.get() == 0 { stack::DEFAULT_SIZE / 2 } else { STACK_SIZE.get().max(256 << 10) };
         let body = Box::new(move || Vm::run_thread(|vm| run(vm, function, args, keywords)));

@@ -17,6 +17,7 @@ impl Type {
     /// The value for an attribute that can be replaced, but not deleted.
     fn replacement<'a>(&self, vm: &Vm, name: &str, value: Option<&'a Value>) -> PyResult<&'a Value> {
         self.check_mutable(vm, name)?;
+        value.map_or(Ok(()), |value| vm.audit("object.__setattr__", || (self, name, value)))?;
         value.ok_or_else(|| {
             error!(vm, TypeError, "cannot delete '{name}' attribute of immutable type '{}'", self.display_name())
         })

@@ -16,7 +16,7 @@ use crate::object::prelude::*;
 use crate::object::{Method, attribute};
 
 native_type! {
-    /// The class of an object, or with three arguments, a new class.
+    /// type(object) is the class of an object, and type(name, bases, namespace, **keywords) makes a class.
     pub static TYPE: Type = "type" {
         flags: BASE | WEAKREF | VARIABLE,
         members: [Type::CONSTRUCTION, Type::METHODS],

@@ -160,6 +160,14 @@ impl Code {
             exception_table: field!(15, Bytes, "bytes").to_ref(),
             stack_size: number(4)?,
         };
+        let [positional, positional_only, keyword_only] = header.counts.map(Value::from);
+        let (names, sizes) = (
+            [body.code.to_value(), header.filename.to_value(), header.name.to_value()],
+            [locals.into(), body.stack_size.into(), header.flags.bits().into()],
+        );
+        vm.audit("code.__new__", || {
+            Tuple::new(vm, [names, [positional, positional_only, keyword_only], sizes].as_flattened())
+        })?;
         Code::checked(vm, header, body)
     }
 }

@@ -7,7 +7,7 @@ use crate::types::sequence::GENERIC;
 use crate::types::str::StrBuilder;
 
 native_type! {
-    /// A mapping from hashable keys to values, in the order of insertion.
+    /// dict(mapping_or_pairs=(), /, **keywords): a mapping from hashable keys to values, in the order of insertion.
     pub static DICT: Dict = "dict" {
         flags: BASE | MATCH_SELF | MAPPING,
         members: [Dict::METHODS, GENERIC],

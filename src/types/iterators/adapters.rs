@@ -32,9 +32,9 @@ native_type! {
     }
     #[doc = "An iterator over tuples of one item from each iterable, until the shortest ends.\n\n>>> list(zip('abc', [1, 2]))\n[('a', 1), ('b', 2)]"]
     pub static ZIP: Zip = "zip" { flags: BASE, members: [Zip::METHODS], slots: { iter: self_iter, next: Zip::next }, }
-    /// An iterator over the results of a function on the items of iterables.
+    /// map(function, *iterables): an iterator over the results of a function on the items of iterables.
     pub static MAP: Map = "map" { flags: BASE, members: [Map::METHODS], slots: { iter: self_iter, next: Map::next }, }
-    /// An iterator over the items that a function accepts, or that are true.
+    /// filter(function or None, iterable): an iterator over the items that a function accepts, or that are true.
     pub static FILTER: Filter = "filter" {
         flags: BASE,
         members: [Filter::METHODS],

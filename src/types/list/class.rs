@@ -7,7 +7,7 @@ use crate::types::sequence::{self, GENERIC, Items, Position};
 use crate::types::slice::{Bounds, Subscript, wrap_index};
 
 native_type! {
-    /// A mutable sequence.
+    /// list(iterable=()): a mutable sequence.
     pub static LIST: List = "list" {
         flags: BASE | MATCH_SELF | SEQUENCE,
         members: [List::METHODS, GENERIC],

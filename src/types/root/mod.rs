@@ -129,6 +129,7 @@ methods! { impl Instance as METHODS:
 
     #[setter = "__class__"]
     fn set_class(this: &Value, vm: &Vm, value: Option<&Value>) -> PyResult<()> {
+        vm.audit("object.__setattr__", || (this, "__class__", value))?;
         let value = value.ok_or_else(|| error!(vm, TypeError, "can't delete __class__ attribute"))?;
         let Some(new) = value.downcast::<Type>() else {
             return raise!(vm, TypeError, "__class__ must be set to a class, not '{}' object", value.type_name());
