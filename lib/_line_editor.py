@@ -26,20 +26,28 @@ def _width(character: str) -> int:
 
 
 class Editor:
-    """`complete` lists the ways to finish a word, and `is_finished` says whether Enter should submit a text."""
+    """`complete` lists the ways to finish a word, given the line before it. `is_finished` says whether Enter should
+    submit a text. `styles` gives each character of a text its terminal style, or an empty one.
+    """
 
-    def __init__(self, history: list[str], complete: Callable[[str], list[str]], is_finished: Callable[[str], bool]):
-        self.history, self._complete, self._is_finished = history, complete, is_finished
+    def __init__(
+        self,
+        history: list[str],
+        complete: Callable[[str, str], list[str]],
+        is_finished: Callable[[str], bool],
+        styles: Callable[[str], list[str]],
+    ) -> None:
+        self.history, self._complete, self._is_finished, self._styles = history, complete, is_finished, styles
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unread = self._killed = self._text = ""
-        self._cursor = self._cursor_row = self._recalled = 0
+        self._cursor = self._cursor_row = self._top_row = self._recalled = 0
         self._prompts = ("", "")
         self._drafts: list[str] = []
 
     def read(self, first_prompt: str, next_prompt: str) -> str:
         """Raises EOFError for Ctrl-D on an empty text, and KeyboardInterrupt for Ctrl-C."""
         self._prompts, self._text, self._cursor, self._cursor_row = (first_prompt, next_prompt), "", 0, 0
-        self._drafts, self._recalled = [*self.history, ""], len(self.history)
+        self._drafts, self._recalled, self._top_row = [*self.history, ""], len(self.history), 0
         saved = termios.tcgetattr(0)
         try:
             tty.setraw(0, termios.TCSADRAIN)
@@ -77,28 +85,58 @@ class Editor:
         key = found[0].replace("\x1bO", "\x1b[")
         return _ALIASES.get(key, key)
 
-    def _draw(self, first_prompt: str | None = None) -> None:
-        """Rewrites the whole block, breaking rows itself so that it knows where the cursor is."""
-        columns = os.get_terminal_size(1).columns or 80
-        prompt, continuation = first_prompt or self._prompts[0], "\n" + self._prompts[1]
-        before = prompt + self._text[: self._cursor].replace("\n", continuation)
-        output = ["\x1b[A" * self._cursor_row, "\r\x1b[J"]
-        row = column = cursor_column = 0
-        for index, character in enumerate(prompt + self._text.replace("\n", continuation) + "\0"):
-            shown = {"\t": " ", "\n": "", "\0": ""}.get(character, character if character >= " " else "?")
-            width = _width(shown) if shown else 0
+    def _lay_out(self, first_prompt: str, columns: int) -> tuple[list[str], int, int]:
+        """Breaks the block into rows, and gives the cursor's row and column."""
+        rows, column, cursor = [""], 0, (0, 0)
+
+        def make_room(width: int) -> None:
+            nonlocal column
             if column + width >= columns:
-                output.append("\r\n")
-                row, column = row + 1, 0
-            if index == len(before):
-                self._cursor_row, cursor_column = row, column
-            output.append("\r\n" if character == "\n" else shown)
-            row, column = (row + 1, 0) if character == "\n" else (row, column + width)
-        self._write("".join(output) + "\x1b[A" * (row - self._cursor_row) + f"\x1b[{cursor_column + 1}G")
+                rows.append("")
+                column = 0
+
+        def show(character: str, style: str = "") -> None:
+            nonlocal column
+            shown = " " if character == "\t" else character if character >= " " else "?"
+            make_room(_width(shown))
+            rows[-1] += f"\x1b[{style}m{shown}\x1b[0m" if style else shown
+            column += _width(shown)
+
+        def show_prompt(prompt: str) -> None:
+            for part in _KEY.findall(re.sub("[\x01\x02]", "", prompt)):
+                if part.startswith("\x1b"):
+                    rows[-1] += part
+                elif part == "\n":
+                    make_room(columns)
+                else:
+                    show(part)
+
+        show_prompt(first_prompt)
+        for index, (character, style) in enumerate(zip(self._text, self._styles(self._text))):
+            if character != "\n":
+                make_room(_width(character))
+            if index == self._cursor:
+                cursor = len(rows) - 1, column
+            if character == "\n":
+                show_prompt("\n" + self._prompts[1])
+            else:
+                show(character, style)
+        return rows, *(cursor if self._cursor < len(self._text) else (len(rows) - 1, column))
+
+    def _draw(self, first_prompt: str | None = None, whole: bool = False) -> None:
+        """Rewrites the block, or as much of it around the cursor as fits the screen."""
+        size = os.get_terminal_size(1)
+        rows, row, column = self._lay_out(first_prompt or self._prompts[0], size.columns or 80)
+        height = len(rows) if whole else size.lines or 24
+        self._top_row = max(0, row - height + 1, min(self._top_row, row, len(rows) - height))
+        rows, row = rows[self._top_row : self._top_row + height], row - self._top_row
+        erase = "\x1b[A" * self._cursor_row + "\r\x1b[J"
+        self._write(erase + "\r\n".join(rows) + "\x1b[A" * (len(rows) - 1 - row) + f"\x1b[{column + 1}G")
+        self._cursor_row = row
 
     def _move_below(self) -> None:
         cursor, self._cursor = self._cursor, len(self._text)
-        self._draw()
+        self._draw(whole=True)
         self._write("\r\n")
         self._cursor, self._cursor_row = cursor, 0
 
@@ -220,8 +258,9 @@ class Editor:
             )
 
     def _completion(self) -> str:
-        word = self._text[self._span(r"[\w.]*", -1) : self._cursor]
-        choices = sorted(set(self._complete(word))) if word else []
+        start = self._span(r"[\w.]*", -1)
+        word = self._text[start : self._cursor]
+        choices = sorted(set(self._complete(self._text[self._line(start)[0] : start], word)))
         addition = os.path.commonprefix(choices)[len(word) :]
         if not addition and len(choices) > 1:
             self._move_below()

@@ -4,7 +4,10 @@ import __future__
 
 import ast
 import itertools
+import keyword
+import linecache
 import os
+import re
 import sys
 import warnings
 from codeop import CommandCompiler
@@ -13,6 +16,13 @@ from contextlib import suppress
 
 _HISTORY_LENGTH = 1000
 _FUTURES = sum(getattr(__future__, name).compiler_flag for name in ("annotations", "barry_as_FLUFL"))
+# On a terminal, these words work alone, unless the user has given them a meaning.
+_COMMANDS = {
+    "exit": "raise SystemExit",
+    "quit": "raise SystemExit",
+    "help": "__import__('pydoc').help()",
+    "clear": r"print(end='\x1b[H\x1b[2J')",
+}
 
 
 def _report(error: BaseException) -> None:
@@ -60,9 +70,35 @@ def _read_plainly() -> str:
     return "\n".join(lines)
 
 
+def _styles(text: str) -> list[str]:
+    """Colours for text that may be half typed, which a tokenizer would refuse."""
+    styles = [""] * len(text)
+    if not os.environ.get("NO_COLOR"):
+        string = r"""(?:\b[rbfu]{1,2})?(?P<quote>"{3}|'{3}|["'])(?:\\.|.)*?(?:(?P=quote)|\Z)"""
+        keywords = "|".join(keyword.kwlist)
+        pattern = rf"(?s)(?P<_31>#[^\n]*)|(?P<_32>(?i:{string}))|(?P<_33>\b\d[\w.]*)|(?P<_34>\b(?:{keywords})\b)"
+        for found in re.finditer(pattern, text):
+            styles[found.start() : found.end()] = [str(found.lastgroup)[1:]] * len(found[0])
+    return styles
+
+
+def _modules_for(word: str) -> list[str]:
+    """The modules whose names start with the word. Nothing is imported to find them."""
+    import pkgutil
+    from importlib.machinery import PathFinder
+
+    *packages, last = word.split(".")
+    path = sys.path
+    for name in packages:
+        path = list(getattr(PathFinder.find_spec(name, path), "submodule_search_locations", None) or ())
+    names = [module.name for module in pkgutil.iter_modules(path)] + list(() if packages else sys.builtin_module_names)
+    return [".".join([*packages, name]) for name in names if name.startswith(last) and (last or name[0] != "_")]
+
+
 def _terminal_reader(namespace: dict[str, object]) -> Callable[[], str]:
-    from _line_editor import Editor
     from rlcompleter import Completer
+
+    from _line_editor import Editor
 
     path = _setting("PYTHON_HISTORY") or os.path.expanduser("~/.apython_history")
     history: list[str] = []
@@ -70,11 +106,15 @@ def _terminal_reader(namespace: dict[str, object]) -> Callable[[], str]:
     with suppress(OSError), open(path, encoding="utf-8", errors="replace", newline="\n") as file:
         history = [line.removesuffix("\n").replace("\r", "\n") for line in file][-_HISTORY_LENGTH:]
 
-    def complete(word: str) -> list[str]:
+    def complete(before: str, word: str) -> list[str]:
+        if re.fullmatch(r"\s*(import\s+(.*,\s*)?|from\s+)", before):
+            return _modules_for(word)
+        if not word:
+            return []
         completer = Completer(namespace)
         return list(itertools.takewhile(bool, (completer.complete(word, index) or "" for index in itertools.count())))
 
-    editor = Editor(history, complete, _is_finished)
+    editor = Editor(history, complete, _is_finished, _styles)
 
     def read() -> str:
         sys.stdout.flush()
@@ -83,7 +123,7 @@ def _terminal_reader(namespace: dict[str, object]) -> Callable[[], str]:
             history.append(text)
             with suppress(OSError), open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
                 file.write(text.replace("\n", "\r").encode() + b"\n")
-        return text
+        return text if text in namespace else _COMMANDS.get(text, text)
 
     return read
 
@@ -93,9 +133,9 @@ class _Session:
         self.namespace = vars(sys.modules["__main__"])
         self.futures = 0
         has_terminal = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
-        self.read = (
-            _terminal_reader(self.namespace) if has_terminal and not _setting("PYTHON_BASIC_REPL") else _read_plainly
-        )
+        self.is_editing = has_terminal and not _setting("PYTHON_BASIC_REPL")
+        self.read = _terminal_reader(self.namespace) if self.is_editing else _read_plainly
+        self.numbers = itertools.count(1)
 
     def run_startup_file(self) -> None:
         if path := _setting("PYTHONSTARTUP"):
@@ -107,8 +147,12 @@ class _Session:
             text = self.read()
         except EOFError:
             raise SystemExit from None
-        statements = compile(text + "\n", "<stdin>", "exec", self.futures | ast.PyCF_ONLY_AST).body
-        code = compile(ast.Interactive(statements), "<stdin>", "single", self.futures)
+        name = f"<input {next(self.numbers)}>" if self.is_editing else "<stdin>"
+        if self.is_editing:
+            # Tracebacks, pdb and inspect find the source there.
+            linecache.cache[name] = (len(text), None, (text + "\n").splitlines(keepends=True), name)
+        statements = compile(text + "\n", name, "exec", self.futures | ast.PyCF_ONLY_AST).body
+        code = compile(ast.Interactive(statements), name, "single", self.futures)
         self.futures |= code.co_flags & _FUTURES
         exec(code, self.namespace)
 

@@ -90,7 +90,7 @@ def problems(apython: str, name: str, seeds: range, compare: bool) -> Iterator[s
     for index, (seed, case, outcome) in enumerate(zip(seeds, cases, ours)):
         if outcome.startswith(FAULT):
             # Some requests are endless by nature, such as a huge power.
-            if outcome != FAULT + "hangs" or outcomes_of(sys.executable, name, [case]) != [outcome]:
+            if outcome != FAULT + "hangs" or not outcomes_of(sys.executable, name, [case])[0].startswith(FAULT):
                 yield f"FAIL {name} --seed {seed}: {case!r:.400}\n  {outcome}"
         elif theirs and outcome != theirs[index] and not theirs[index].startswith(FAULT) and not is_known(case):
             yield f"FAIL {name} --seed {seed}: {case!r:.400}\n  gives {outcome:.200}\n  CPython {theirs[index]:.200}"

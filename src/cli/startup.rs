@@ -5,6 +5,7 @@ use super::paths::{self, Paths};
 use crate::modules::posix::fs_decode;
 use crate::modules::sys::{self, Config, config, facts::decode_all};
 use crate::modules::{import, io, signal};
+use crate::object::gc::COLLECTOR;
 use crate::object::prelude::*;
 
 /// Applies the settings that must come before the first object.
@@ -31,6 +32,8 @@ pub fn configure(config: Config) {
 
 pub fn start(vm: &Vm) -> PyResult<()> {
     let (sys, paths, config) = (sys::module(vm), Paths::find(), config());
+    // Start-up leaves no garbage to look for.
+    COLLECTOR.enabled.set(false);
     let main = Module::new(vm, name!("__main__"))?;
     main.add(vm, "__annotations__", Dict::new(vm))?;
     main.add(vm, "__builtins__", vm.builtins_module())?;
@@ -62,6 +65,8 @@ pub fn start(vm: &Vm) -> PyResult<()> {
         open_streams(vm, sys)?;
     }
     main.add(vm, "__loader__", vm.import_attribute("_frozen_importlib", "BuiltinImporter"))?;
+    COLLECTOR.promote(1);
+    COLLECTOR.enabled.set(true);
     if !config.warn_options.is_empty() {
         vm.import("warnings")?;
     }

@@ -186,7 +186,7 @@ functions! { pub SYS:
     /// Call a function with tracing on, from inside a tracer.
     #[signature = "(func, args, /)"]
     fn call_tracing(vm: &Vm, function: &Value, args: &Tuple) -> PyResult {
-        vm.with_tracing(|| vm.call(function, args.items()))
+        vm.with_tracing(true, || vm.call(function, args.items()))
     }
 
     /// Return how deep Python calls may nest.

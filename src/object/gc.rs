@@ -271,7 +271,7 @@ impl Collector {
     }
 
     /// Makes everything up to `generation` one generation older.
-    fn promote(&self, generation: usize) {
+    pub fn promote(&self, generation: usize) {
         table().push(null());
         self.starts[..=generation.min(1)].iter().for_each(|start| start.set(table().len()));
         self.allow(self.young_threshold().clamp(1, 1 << 24));

@@ -15,6 +15,7 @@ TYPED = [
     "\x12123\r",
     "dropped\x03",
     "print('<%s>' % '漢字')\x1b[D\x1b[D\x7f\r",
+    "import xml.etree.ElementP\t as found; print('<%s>' % found.__name__)\r",
     "6 * 7\r",
 ]
 PASTED = "\x1b[200~if _:\r    a = _\r\r    a += 1\rprint('<%d>' % a)\x1b[201~\r"

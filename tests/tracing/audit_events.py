@@ -43,7 +43,7 @@ with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as end:
     end.bind("place")
     end.connect("place")
     end.sendto(b"", "place")
-marshal.loads(marshal.dumps(1))
+marshal.loads(marshal.dumps(None))
 pickle.loads(pickled)
 array.array("i", [1])
 gc.get_referents(function)

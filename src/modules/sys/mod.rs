@@ -18,7 +18,8 @@ pub static DEF: ModuleDef = ModuleDef {
 };
 
 static SYS: Lazy<Module> = Lazy::new();
-static AUDIT_HOOKS: Lazy<List> = Lazy::new();
+/// Not a list, which a program could find through `gc` and empty.
+static AUDIT_HOOKS: Global<RefCell<Vec<Value>>> = Global::new(RefCell::new(Vec::new()));
 pub static FINALIZING: Global<Cell<bool>> = Global::new(Cell::new(false));
 
 pub fn module(vm: &Vm) -> &'static Module {
@@ -56,7 +57,7 @@ impl Vm {
     /// Tells the audit hooks of an event. `args` gives a tuple, and runs only if there are any.
     #[inline]
     pub fn audit<T: IntoPy>(&self, event: &str, args: impl FnOnce() -> T) -> PyResult<()> {
-        AUDIT_HOOKS.get().map_or(Ok(()), |hooks| self.call_audit_hooks(hooks, event, args().into_py(self)))
+        if AUDIT_HOOKS.borrow().is_empty() { Ok(()) } else { self.call_audit_hooks(event, args().into_py(self)) }
     }
 
     /// Audits the setting or the deletion of a sensitive attribute.
@@ -68,10 +69,15 @@ impl Vm {
     }
 
     #[cold]
-    fn call_audit_hooks(&self, hooks: &List, event: &str, args: PyResult) -> PyResult<()> {
+    fn call_audit_hooks(&self, event: &str, args: PyResult) -> PyResult<()> {
         let args = args?;
         let args = [event.into_py(self)?, args];
-        hooks.to_vec(self)?.iter().try_for_each(|hook| self.call(hook, &args).map(drop))
+        let hooks = AUDIT_HOOKS.borrow().clone();
+        hooks.iter().try_for_each(|hook| {
+            let wish = self.with_tracing(false, || self.get_optional_attribute(hook, name!("__cantrace__")))?;
+            let is_traced = wish.map_or(Ok(false), |wish| self.is_true(&wish))?;
+            self.with_tracing(is_traced, || self.call(hook, &args)).map(drop)
+        })
     }
 }
 
@@ -195,7 +201,7 @@ functions! { FUNCTIONS:
     #[signature = "($module, /, hook)"]
     fn addaudithook(vm: &Vm, hook: Value) -> PyResult<()> {
         match vm.catch(vm.audit("sys.addaudithook", Tuple::empty), &exc::Exception)? {
-            Some(()) => AUDIT_HOOKS.get_or_try(|| List::new(vm, Vec::new()))?.push(vm, hook),
+            Some(()) => AUDIT_HOOKS.borrow_mut().try_push(vm, hook),
             None => Ok(()),
         }
     }

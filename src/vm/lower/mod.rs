@@ -384,9 +384,12 @@ impl<'a> Lowering<'a> {
             Some(Catch { start, end, target: position(target)?, depth: depth as u16, keeps_place: push_lasti })
         });
         let catches = catches.collect();
-        let Lowering { ops, offsets, stack, uses, constants, constant_slots, label_at, labels, waiting, jumps, .. } =
-            self;
-        let listing = Listing { ops: ops[..].into(), offsets: offsets[..].into(), catches };
+        let Lowering {
+            mut ops, offsets, stack, uses, constants, constant_slots, label_at, labels, waiting, jumps, ..
+        } = self;
+        let mut exact = Vec::with_capacity(ops.len());
+        exact.append(&mut ops);
+        let listing = Listing { ops: exact.into(), offsets: offsets[..].into(), catches };
         let lowered = Lowered {
             listing,
             constants: constants.clone(),

@@ -103,9 +103,9 @@ impl Vm {
         self.hooks.is_inside.replace(is_inside)
     }
 
-    /// Runs `body` with events on, even inside a tracer.
-    pub fn with_tracing<T>(&self, body: impl FnOnce() -> T) -> T {
-        let was_inside = self.set_inside_hook(false);
+    /// Runs `body` with events off, or on even inside a tracer.
+    pub fn with_tracing<T>(&self, is_on: bool, body: impl FnOnce() -> T) -> T {
+        let was_inside = self.set_inside_hook(!is_on);
         let result = body();
         self.set_inside_hook(was_inside);
         result
