@@ -121,7 +121,7 @@ def find_directly(fullname: str) -> ModuleSpec | None:
         return None
     package, _, name = fullname.rpartition(".")
     if _imp.is_builtin(fullname):
-        return ModuleSpec(fullname, BuiltinImporter, origin="built-in")
+        return ModuleSpec(fullname, BuiltinImporter, origin="built-in")  # type: ignore[arg-type]
     if _imp.is_frozen(fullname):
         return None if package else FrozenImporter.find_spec(fullname)
     for entry in getattr(sys.modules.get(package), "__path__", ()) if package else sys.path:

@@ -22,7 +22,7 @@ PIECES = [
     "...",
     "b'",
 ]
-PIECES += [f" {word} " for word in keyword.kwlist + keyword.softkwlist]
+PIECES += [f" {word} " for word in (*keyword.kwlist, *keyword.softkwlist)]
 
 
 def generate(random: Random) -> tuple[str | bytes, str]:

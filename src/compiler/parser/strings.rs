@@ -32,7 +32,6 @@ impl<'a> Parser<'a> {
                 (has_text, formatted) = (true, true);
                 self.fstring_parts(&mut parts, self.text(token).contains(['r', 'R']))?;
                 self.expect(Kind::FStringEnd)?;
-                self.require_version(6, "Format strings are")?;
                 continue;
             }
             if parts.text_at.is_none() && self.text(token).starts_with('u') {

@@ -163,6 +163,11 @@ fn report_effect(cx: Cx, frame: &FrameObject, opcode: Opcode) -> PyResult<()> {
         }
         Opcode::LoadSuperAttr => begin_call(vm, frame, peek(3), peek(2).filter(|_| arg & 2 != 0)),
         Opcode::Reraise => report(vm, cx.fp, Event::Reraise, cx.fp.offset(), &[peek(1).into()]),
+        Opcode::EndAsyncFor | Opcode::CleanupThrow => {
+            let ending = if opcode == Opcode::EndAsyncFor { &exc::StopAsyncIteration } else { &exc::StopIteration };
+            let other = peek(1).filter(|exception| !exception.is_a(ending));
+            other.map_or(Ok(()), |exception| report(vm, cx.fp, Event::Reraise, cx.fp.offset(), &[exception]))
+        }
         Opcode::RaiseVarargs
             if arg == 0
                 && let Some(exception) = vm.handled_exception() =>
