@@ -26,7 +26,9 @@ def generate(random: Random) -> Case:
     letters = [chr(random.randrange(*random.choice(BLOCKS))) for _ in range(4)]
     text = "".join(random.choices(letters * 3 + WORDS, k=random.randint(0, 9)))
     data = text.encode(codec, "ignore")
-    return codec, random.choice(HANDLERS), text, data if codec in SHIFTING else mutate_bytes(random, data)[:200]
+    # CPython's incremental decoder drops the digits of an unfinished sequence that it escapes.
+    handler = random.choice(HANDLERS[:-1] if codec == "gb18030" else HANDLERS)
+    return codec, handler, text, data if codec in SHIFTING else mutate_bytes(random, data)[:200]
 
 
 def run(case: Case) -> list[object]:

@@ -47,9 +47,13 @@ def run(case: tuple[bytes, int, bool]) -> object:
     events: list[tuple[object, ...]] = []
     for name in HANDLERS:
         setattr(parser, name + "Handler", lambda *args, name=name: events.append((name, *args)))
-    for start in range(0, len(data), step):
-        parser.Parse(data[start : start + step])
-    parser.Parse(b"", True)
+    try:
+        for start in range(0, len(data), step):
+            parser.Parse(data[start : start + step])
+        parser.Parse(b"", True)
+    except LookupError as error:
+        # A declaration may be both malformed and in an unknown encoding.
+        raise expat.ExpatError from error
     # Where text is cut into events depends on the pieces, and on the version of Expat.
     text = "".join(str(event[1]) for event in events if event[0] == "CharacterData")
     markup = [event for event in events if event[0] != "CharacterData"]

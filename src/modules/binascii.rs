@@ -1,7 +1,9 @@
 //! `binascii`: binary data to and from printable ASCII, and checksums.
 
 use crate::object::prelude::*;
-use crate::types::bytes::{HEX_DIGITS, hex};
+use crate::rt::room::Room;
+use crate::rt::simd::{base64, checksums};
+use crate::types::bytes::{HEX_DIGITS, hex, read_hex, write_hex};
 use crate::types::codecs::utf7::BASE64;
 
 pub static DEF: ModuleDef = ModuleDef {
@@ -71,17 +73,19 @@ fn padded(chunk: &[u8]) -> [u8; 3] {
 }
 
 fn hex_pair(high: u8, low: u8) -> Option<u8> {
-    static VALUES: [u8; 256] = values_of(HEX_DIGITS);
-    let [high, low] = [high, low].map(|digit| VALUES[usize::from(digit.to_ascii_lowercase())]);
-    (high | low < 16).then_some(high << 4 | low)
+    let mut byte = [0];
+    read_hex(&mut byte, &[high, low]).then_some(byte[0])
 }
 
 fn decode_base64(vm: &Vm, mut rest: &[u8], strict: bool) -> PyResult<Vec<u8>> {
     if strict && rest.starts_with(b"=") {
         return fail(vm, "Leading padding not allowed");
     }
-    let (mut out, mut quad, mut filled, mut pads) = (try_vec(vm, rest.len() / 4 * 3 + 3)?, [0; 4], 0, 0);
+    let (mut out, mut quad, mut filled, mut pads) = (try_vec(vm, rest.len() / 4 * 3 + 8)?, [0; 4], 0, 0);
     loop {
+        if (filled, pads) == (0, 0) {
+            out.write_spare(|room| rest.split_off(..base64::decode(rest, room)).map_or(0, |read| read.len() / 4 * 3));
+        }
         while let (0, 0, Some((digits, later))) = (filled, pads, rest.split_first_chunk()) {
             let sextets = digits.map(|digit| SEXTETS[usize::from(digit)]);
             if u32::from_ne_bytes(sextets) & 0x8080_8080 != 0 {
@@ -175,7 +179,8 @@ functions! { FUNCTIONS:
     fn b2a_base64(vm: &Vm, data: Buffer, newline: Option<bool>) -> PyResult<Ref<Bytes>> {
         let encode = |triple| to_sextets(triple).map(|sextet| BASE64[usize::from(sextet)]);
         Bytes::build(vm, data.len().div_ceil(3) * 4 + usize::from(newline != Some(false)), |out| {
-            let ((quads, ending), (triples, rest)) = (out.as_chunks_mut(), data.as_chunks());
+            let done = base64::encode(&data, out);
+            let ((quads, ending), (triples, rest)) = (out[done / 3 * 4..].as_chunks_mut(), data[done..].as_chunks());
             quads.iter_mut().zip(triples).for_each(|(quad, &triple)| *quad = encode(triple));
             if let Some(last) = quads.get_mut(triples.len()) {
                 *last = encode(padded(rest));
@@ -194,7 +199,10 @@ functions! { FUNCTIONS:
     /// Return two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.
     #[signature = "($module, /, data, sep=..., bytes_per_sep=1)"]
     fn b2a_hex(vm: &Vm, data: Buffer, separator: Option<&Value>, group: Option<i32>) -> PyResult<Ref<Bytes>> {
-        vm.encode(&*hex(vm, &data, separator, group)?, "latin-1", None)
+        match separator {
+            None => Bytes::build(vm, 2 * data.len(), |out| write_hex(out, &data)),
+            _ => vm.encode(&*hex(vm, &data, separator, group)?, "latin-1", None),
+        }
     }
 
     /// Return two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.
@@ -206,10 +214,8 @@ functions! { FUNCTIONS:
     /// Decode pairs of hexadecimal digits.
     #[signature = "($module, hexstr, /)"]
     fn a2b_hex(vm: &Vm, digits: Ascii) -> PyResult<Ref<Bytes>> {
-        let ((pairs, []), mut is_valid) = (digits.0.as_chunks(), true) else { return fail(vm, "Odd-length string") };
-        let bytes = Bytes::build(vm, pairs.len(), |out| {
-            is_valid = out.iter_mut().zip(pairs).all(|(slot, &[high, low])| hex_pair(high, low).map(|byte| *slot = byte).is_some());
-        });
+        let ((pairs, []), mut is_valid) = (digits.0.as_chunks::<2>(), true) else { return fail(vm, "Odd-length string") };
+        let bytes = Bytes::build(vm, pairs.len(), |out| is_valid = read_hex(out, &digits.0));
         if is_valid { bytes } else { fail(vm, "Non-hexadecimal digit found") }
     }
 
@@ -282,6 +288,6 @@ functions! { FUNCTIONS:
     /// Return the CRC-32 of data, going on from crc.
     #[signature = "($module, data, crc=0, /)"]
     pub fn crc32(_vm: &Vm, data: Buffer, crc: Option<Checksum>) -> u32 {
-        zlib_rs::crc32::crc32(crc.map_or(0, |crc| crc.0), &data)
+        checksums::crc32(crc.map_or(0, |crc| crc.0), &data)
     }
 }

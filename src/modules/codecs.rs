@@ -147,7 +147,7 @@ functions! { CODECS:
     }
 
     #[signature = "($module, map, /)"]
-    fn charmap_build(vm: &Vm, characters: &Str) -> PyResult<Ref<Dict>> {
+    fn charmap_build(vm: &Vm, characters: &Str) -> PyResult {
         charmap::invert(vm, characters)
     }
 

@@ -155,7 +155,16 @@ methods! { impl Database as METHODS:
         if !matches!(form.as_bytes(), b"NFC" | b"NFKC" | b"NFD" | b"NFKD") && !text.is_empty() {
             return raise!(vm, ValueError, "invalid normalization form");
         }
-        if text.is_ascii() {
+        let is_normal = |text: &str| {
+            let quick_check = match form.as_bytes() {
+                b"NFC" => unicode_normalization::is_nfc_quick,
+                b"NFKC" => unicode_normalization::is_nfkc_quick,
+                b"NFD" => unicode_normalization::is_nfd_quick,
+                _ => unicode_normalization::is_nfkd_quick,
+            };
+            !this.is_legacy && quick_check(text.chars()) == unicode_normalization::IsNormalized::Yes
+        };
+        if text.is_ascii() || text.as_str().is_some_and(is_normal) {
             return Ok(text.to_ref());
         }
         // Surrogates and unassigned characters stay as they are, and nothing combines across them.

@@ -208,7 +208,7 @@ macro_rules! methods {
                     $(.$key($($setting)?))*
             ),*];
 
-            $($vis fn $name $(<$life>)? ($($parameters)*) $(-> $result)? $body)*
+            $(#[inline] $vis fn $name $(<$life>)? ($($parameters)*) $(-> $result)? $body)*
         }
     };
 }
@@ -224,7 +224,7 @@ macro_rules! functions {
                 $(.$key($($setting)?))*
         ),*];
 
-        $(#[allow(clippy::too_many_arguments, non_snake_case)] $vis fn $name $(<$life>)? ($($parameters)*) $(-> $result)? $body)*
+        $(#[inline] #[allow(clippy::too_many_arguments, non_snake_case)] $vis fn $name $(<$life>)? ($($parameters)*) $(-> $result)? $body)*
     };
 }
 

@@ -55,6 +55,23 @@ impl Flate {
         Flate::start(false, |new| unsafe { z::inflateInit2_(new, window_bits, z::zlibVersion(), STREAM_SIZE) })
     }
 
+    /// An inflater, ready for another stream.
+    pub fn restarted(mut self, window_bits: i32) -> Result<Flate, i32> {
+        assert!(!self.is_deflating);
+        // SAFETY: the stream was started in this direction.
+        match unsafe { z::inflateReset2(&raw mut *self.stream, window_bits) } {
+            z::Z_OK => Ok(self),
+            status => Err(status),
+        }
+    }
+
+    /// Says whether an inflater is to verify the stream's checksum.
+    pub fn set_checking(&mut self, checks: bool) {
+        assert!(!self.is_deflating);
+        // SAFETY: the stream was started in this direction.
+        unsafe { z::inflateValidate(&raw mut *self.stream, checks.into()) };
+    }
+
     pub fn duplicate(&mut self) -> Result<Flate, i32> {
         // zlib refuses to copy a stream that has never had room for output.
         self.stream.next_out = core::ptr::dangling_mut();

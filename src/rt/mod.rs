@@ -15,7 +15,9 @@ mod memory;
 pub mod poll;
 pub mod random;
 pub mod ring;
+pub mod room;
 pub mod signal;
+pub mod simd;
 pub mod stack;
 pub mod start;
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::types::bytes::{content_of, to_byte, write_repr};
 use crate::types::memoryview;
 use crate::types::slice::{Span, Subscript, wrap_index};
 use crate::types::str::{Name, StrBuilder};
-use crate::types::text::{Shared, Text, fill_with, iterator, search, sequence};
+use crate::types::text::{Shared, Text, fill_with, iterator, sequence};
 
 payload! {
     pub struct ByteArray(ByteArrayData) of BYTEARRAY { pub store: ByteStore }
@@ -238,7 +238,7 @@ methods! { impl ByteArray as METHODS:
     #[signature = "($self, value, /)"]
     fn remove(&self, vm: &Vm, value: &Value) -> PyResult<()> {
         let byte = to_byte(vm, value)?;
-        let at = search::find_byte(&self.store.pin(), byte).ok_or_else(|| error!(vm, ValueError, "value not found in bytearray"))?;
+        let at = crate::rt::simd::find_byte(&self.store.pin(), byte).ok_or_else(|| error!(vm, ValueError, "value not found in bytearray"))?;
         self.store.splice(vm, at..at + 1, b"")
     }
 

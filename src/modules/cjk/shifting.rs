@@ -85,6 +85,8 @@ impl Members {
             (Members::Roman, 0xa5) => 0x5c,
             (Members::Roman, 0x203e) => 0x7e,
             (Members::Katakana, 0xff61..0xffa0) => code - 0xff40,
+            // Only the EUC codes have the full-width tilde.
+            (Members::Plane(Charset::EucJis2004 | Charset::EucJisx0213, _), 0xff5e) => return None,
             (Members::Plane(charset, prefix), _) => {
                 charset.table().sequence(code).filter(|&sequence| is_in_plane(charset, prefix, sequence))?
             }

@@ -4,6 +4,7 @@ use super::{Decoder, Decompressor, drain};
 use crate::modules::binascii::{self, Checksum};
 use crate::object::prelude::*;
 use crate::rt::compression::Flate;
+use crate::rt::simd::checksums;
 use libz_rs_sys::*;
 
 pub static DEF: ModuleDef = ModuleDef {
@@ -307,12 +308,22 @@ functions! { FUNCTIONS:
         if size.is_some_and(isize::is_negative) {
             return raise!(vm, ValueError, "bufsize must be non-negative");
         }
-        let stream = Flate::inflater(window_bits.unwrap_or(MAX_WBITS)).or_else(|status| fail(vm, status, "preparing to decompress data", None))?;
+        // Setting a stream up takes longer than inflating a short message.
+        static SPARE: Global<Cell<Option<Flate>>> = Global::new(Cell::new(None));
+        let window_bits = window_bits.unwrap_or(MAX_WBITS);
+        let stream = SPARE.take().map_or_else(|| Flate::inflater(window_bits), |spare| spare.restarted(window_bits));
+        let mut stream = stream.or_else(|status| fail(vm, status, "preparing to decompress data", None))?;
+        let ends_in_adler = (0..=MAX_WBITS).contains(&window_bits);
+        stream.set_checking(!ends_in_adler);
         let (mut inflater, mut input, mut output) = (Inflater { stream, dictionary: None }, &*data, Vec::new());
         while !drain(vm, &mut output, usize::MAX, |output, room| inflater.decode(vm, &mut input, output, room))? {
             if input.is_empty() {
                 return fail(vm, Z_BUF_ERROR, "decompressing data", None);
             }
+        }
+        SPARE.set(Some(inflater.stream));
+        if ends_in_adler && !data[..data.len() - input.len()].ends_with(&checksums::adler32(1, &output).to_be_bytes()) {
+            return fail(vm, Z_DATA_ERROR, "decompressing data", Some("incorrect data check"));
         }
         Ok(output)
     }
@@ -345,7 +356,7 @@ functions! { FUNCTIONS:
     /// Return the Adler-32 checksum of data, going on from value.
     #[signature = "($module, data, value=1, /)"]
     fn adler32(_vm: &Vm, data: Buffer, start: Option<Checksum>) -> u32 {
-        zlib_rs::adler32::adler32(start.map_or(1, |start| start.0), &data)
+        checksums::adler32(start.map_or(1, |start| start.0), &data)
     }
 
     /// Return the CRC-32 of data, going on from value.

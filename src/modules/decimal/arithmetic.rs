@@ -190,6 +190,12 @@ impl Rules {
     }
 
     pub fn quantize(&self, x: &Number, pattern: &Number) -> Number {
+        if let Some((result, conditions)) =
+            x.short().zip(pattern.short()).and_then(|(x, pattern)| x.quantize(pattern, self))
+        {
+            self.signal(conditions);
+            return result.into();
+        }
         propagate!(self: x, pattern);
         if x.is_infinite() || pattern.is_infinite() {
             return if x.kind == pattern.kind { x.clone() } else { self.invalid() };

@@ -2,7 +2,8 @@
 
 use super::context::{Chosen, Context, getcontext};
 use super::number::{FAR, Kind, Number, Rounding};
-use super::rules::{Conditions, Rules};
+use super::rules::{Conditions, Limits, Rules};
+use super::short::{self, Short};
 use super::whole::{Whole, check_memory};
 use crate::object::prelude::*;
 use crate::types::complex::Complex;
@@ -21,7 +22,7 @@ payload! {
 }
 
 impl From<Number> for DecimalData {
-    #[inline]
+    #[inline(always)]
     fn from(x: Number) -> DecimalData {
         let coefficient = match x.coefficient {
             Whole::Small(n) => Coefficient::Small(n.to_ne_bytes()),
@@ -47,10 +48,10 @@ native_type! {
             neg: |this: &Decimal, vm| getcontext(vm)?.run(vm, |rules| rules.minus(&this.number())),
             pos: |this: &Decimal, vm| getcontext(vm)?.run(vm, |rules| rules.plus(&this.number())),
             abs: |this: &Decimal, vm| getcontext(vm)?.run(vm, |rules| rules.abs(&this.number())),
-            add: |vm, a, b| operator(vm, a, b, Rules::add),
-            sub: |vm, a, b| operator(vm, a, b, Rules::subtract),
-            mul: |vm, a, b| operator(vm, a, b, Rules::multiply),
-            truediv: |vm, a, b| operator(vm, a, b, Rules::divide),
+            add: |vm, a, b| common_operator(vm, a, b, Short::add, Rules::add),
+            sub: |vm, a, b| common_operator(vm, a, b, Short::subtract, Rules::subtract),
+            mul: |vm, a, b| common_operator(vm, a, b, Short::multiply, Rules::multiply),
+            truediv: |vm, a, b| common_operator(vm, a, b, Short::divide, Rules::divide),
             floordiv: |vm, a, b| operator(vm, a, b, Rules::divide_int),
             rem: |vm, a, b| operator(vm, a, b, Rules::remainder),
             divmod: |vm, a, b| operator(vm, a, b, |rules, a, b| (rules.divide_int(a, b), rules.remainder(a, b))),
@@ -64,13 +65,13 @@ native_type! {
 }
 
 impl IntoPy for Number {
-    #[inline]
+    #[inline(always)]
     fn into_py(self, vm: &Vm) -> PyResult {
         Decimal::alloc(vm, self.into()).into_py(vm)
     }
 }
 
-#[inline]
+#[inline(always)]
 fn operand(value: &Value) -> Option<Number> {
     match (value.downcast::<Decimal>(), value.as_small_int()) {
         (Some(decimal), _) => Some(decimal.number()),
@@ -79,7 +80,40 @@ fn operand(value: &Value) -> Option<Number> {
     }
 }
 
-#[inline]
+#[inline(always)]
+fn short_operand(value: &Value) -> Option<Short> {
+    let Some(decimal) = value.downcast::<Decimal>() else {
+        return value.as_small_int().map(|n| Short {
+            coefficient: n.unsigned_abs().into(),
+            exponent: 0,
+            negative: n < 0,
+        });
+    };
+    let (Coefficient::Small(bytes), (exponent, negative, Kind::Finite)) = (&*decimal.coefficient, *decimal.rest) else {
+        return None;
+    };
+    Some(Short { coefficient: u128::from_ne_bytes(*bytes), exponent, negative })
+}
+
+#[inline(always)]
+fn common_operator(
+    vm: &Vm,
+    a: &Value,
+    b: &Value,
+    quick: impl FnOnce(Short, Short, &Limits) -> short::Outcome,
+    general: impl FnOnce(&Rules, &Number, &Number) -> Number,
+) -> PyResult {
+    if let Some((a, b)) = short_operand(a).zip(short_operand(b)) {
+        let context = getcontext(vm)?;
+        if let Some((result, conditions)) = quick(a, b, &context.limits()) {
+            context.report(vm, conditions)?;
+            return Decimal::alloc(vm, Number::from(result).into()).into_py(vm);
+        }
+    }
+    operator(vm, a, b, general)
+}
+
+#[inline(never)]
 fn operator<T: IntoPy>(
     vm: &Vm,
     a: &Value,
@@ -181,8 +215,9 @@ impl Decimal {
     }
 
     fn text(&self, vm: &Vm) -> PyResult<Ref<Str>> {
-        let has_letter = self.number().exponent > 0 || self.number().adjusted() < -6;
-        self.number().to_text(vm, has_letter && getcontext(vm)?.limits().capitals, false)
+        let x = self.number();
+        let has_letter = x.exponent > 0 || x.exponent < -6 && x.adjusted() < -6;
+        x.to_text(vm, has_letter && getcontext(vm)?.limits().capitals, false)
     }
 
     fn hash(&self, vm: &Vm) -> PyResult<i64> {
@@ -202,6 +237,9 @@ impl Decimal {
     }
 
     fn compare_with(&self, vm: &Vm, other: &Value, op: CompareOp) -> PyResult {
+        if let Some(order) = short_operand(&self.as_value()).zip(short_operand(other)).and_then(|(a, b)| a.compare(b)) {
+            return Ok(op.holds(order).into());
+        }
         let (is_equality, mut mine) = (matches!(op, CompareOp::Eq | CompareOp::Ne), self.number());
         let real = || {
             let complex = other.downcast::<Complex>().map(Complex::get).filter(|z| is_equality && z.im == 0.0);

@@ -7,6 +7,7 @@ mod number;
 mod operations;
 mod powers;
 mod rules;
+mod short;
 mod signals;
 mod text;
 mod whole;

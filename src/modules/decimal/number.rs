@@ -1,5 +1,6 @@
 //! A decimal number, and what can be done with one without a context.
 
+use super::short::Short;
 use super::whole::Whole;
 use crate::types::float::arithmetic::decompose;
 use core::cmp::Ordering;
@@ -26,6 +27,29 @@ pub enum Rounding {
     HalfDown,
     HalfEven,
     ZeroFiveUp,
+}
+
+impl Rounding {
+    /// Whether a magnitude that has lost digits goes up, given how those compare with a half, and what is kept.
+    #[inline(always)]
+    pub fn goes_up(
+        self,
+        negative: bool,
+        against_half: impl Fn() -> Ordering,
+        is_odd: bool,
+        ends_in_fives: impl Fn() -> bool,
+    ) -> bool {
+        match self {
+            Rounding::Up => true,
+            Rounding::Down => false,
+            Rounding::Ceiling => !negative,
+            Rounding::Floor => negative,
+            Rounding::HalfUp => against_half().is_ge(),
+            Rounding::HalfDown => against_half().is_gt(),
+            Rounding::HalfEven => against_half().then(is_odd.cmp(&false)).is_gt(),
+            Rounding::ZeroFiveUp => ends_in_fives(),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -93,6 +117,12 @@ impl Number {
         self.kind == Kind::Finite
     }
 
+    #[inline(always)]
+    pub fn short(&self) -> Option<Short> {
+        let (Whole::Small(n), Kind::Finite) = (&self.coefficient, self.kind) else { return None };
+        Some(Short { coefficient: *n as u128, exponent: self.exponent, negative: self.negative })
+    }
+
     pub fn is_infinite(&self) -> bool {
         self.kind == Kind::Infinite
     }
@@ -154,22 +184,16 @@ impl Number {
         if places <= 0 {
             return (Number::new(self.negative, self.coefficient.scaled(-places), exponent), false);
         }
+        if let Some((short, is_inexact)) = self.short().and_then(|short| short.rounded(places, false, rounding)) {
+            return (short.into(), is_inexact);
+        }
         let (kept, lost) = self.coefficient.split(places);
         let against_half = || match places > self.coefficient.digits() {
             true => Ordering::Less,
             false => (&lost + &lost).cmp(&Whole::ten_to(places)),
         };
-        let goes_up = !lost.is_zero()
-            && match rounding {
-                Rounding::Up => true,
-                Rounding::Down => false,
-                Rounding::Ceiling => !self.negative,
-                Rounding::Floor => self.negative,
-                Rounding::HalfUp => against_half().is_ge(),
-                Rounding::HalfDown => against_half().is_gt(),
-                Rounding::HalfEven => against_half().then(kept.is_odd().cmp(&false)).is_gt(),
-                Rounding::ZeroFiveUp => kept.divmod(&5.into()).1.is_zero(),
-            };
+        let ends_in_fives = || kept.divmod(&5.into()).1.is_zero();
+        let goes_up = !lost.is_zero() && rounding.goes_up(self.negative, against_half, kept.is_odd(), ends_in_fives);
         (Number::new(self.negative, if goes_up { &kept + &Whole::ONE } else { kept }, exponent), !lost.is_zero())
     }
 

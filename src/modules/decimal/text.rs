@@ -130,10 +130,12 @@ impl Number {
     }
 
     pub fn format(&self, vm: &Vm, spec: &Str, locale: Option<&Dict>, limits: &Limits) -> PyResult<Ref<Str>> {
+        let after_fill = spec.code_points().skip(2).find(|&code| !b"+- z#".iter().any(|&flag| code == flag.into()));
         let parsed = Spec::parse(spec.as_bytes(), if limits.capitals { b'G' } else { b'g' }).ok().filter(|spec| {
-            let is_known = b"eEfFgGnN%".contains(&spec.ascii_kind()) && !spec.alternate && spec.separator != Some(b'_');
+            let is_known = b"eEfFgGnN%".contains(&spec.ascii_kind()) && spec.separator != Some(b'_');
             is_known
                 && !(spec.zero_padded && spec.align.is_some())
+                && !(spec.fill.is_some() && after_fill == Some(b'0'.into()))
                 && spec.width.max(spec.precision.unwrap_or(0)) < 1 << 60
         });
         let spec = parsed.ok_or_else(|| error!(vm, ValueError, "invalid format string"))?;
@@ -150,7 +152,8 @@ impl Number {
         check_memory(vm)?;
         let mut rest = plain.checked_bytes(vm)?;
         let whole = take_digits(&mut rest);
-        let point = if take_word(&mut rest, b".") { &style.point[..] } else { "" };
+        let point =
+            if take_word(&mut rest, b".") || spec.alternate && self.is_finite() { &style.point[..] } else { "" };
         let negative = self.negative && !(is_zero && spec.unsigned_zero);
         let sign = if negative { Some(b'-') } else { spec.sign.filter(|&sign| sign != b'-') };
 

@@ -13,7 +13,7 @@ use core::ops::{Add, Div, Mul, Neg, Shl, Shr, Sub};
 
 static EXHAUSTED: Global<Cell<bool>> = Global::new(Cell::new(false));
 
-const POWERS: [i128; 39] = {
+pub const POWERS: [i128; 39] = {
     let (mut powers, mut index) = ([1; 39], 1);
     while index < powers.len() {
         powers[index] = powers[index - 1] * 10;
@@ -21,6 +21,13 @@ const POWERS: [i128; 39] = {
     }
     powers
 };
+
+/// Zero has one.
+#[inline(always)]
+pub fn count_digits(n: u128) -> i64 {
+    let guess = (((n | 1).ilog2() as usize + 1) * 1233) >> 12;
+    guess as i64 + i64::from(n | 1 >= POWERS[guess] as u128)
+}
 
 pub fn is_exhausted() -> bool {
     EXHAUSTED.get()
@@ -141,18 +148,20 @@ impl Whole {
     #[inline]
     pub fn digits(&self) -> i64 {
         match self {
-            Small(n) => {
-                let n = n.unsigned_abs() | 1;
-                let guess = ((n.ilog2() as usize + 1) * 1233) >> 12;
-                guess as i64 + i64::from(n >= POWERS[guess] as u128)
-            }
+            Small(n) => count_digits(n.unsigned_abs()),
             Large(big) => Whole::count_digits(big.view()),
         }
     }
 
     fn count_digits(view: BigView) -> i64 {
-        let (fraction, exponent) = view.frexp();
-        let logarithm = fpmath::log10(fraction) + exponent as f64 * LOG10_2;
+        // The number of bits mostly settles it.
+        let (top, below) = (view.limb(view.limbs.len() - 1), view.limb(view.limbs.len() - 2));
+        let rough = (view.bit_length() - 1) as f64 * LOG10_2;
+        if (rough - 1e-4) as i64 == (rough + LOG10_2 + 1e-4) as i64 {
+            return rough as i64 + 1;
+        }
+        let leading = top as f64 + below as f64 / u64::MAX as f64;
+        let logarithm = fpmath::log10(leading) + (64 * (view.limbs.len() - 1)) as f64 * LOG10_2;
         match ((logarithm - 1e-4) as i64, (logarithm + 1e-4) as i64) {
             (low, high) if low == high => low + 1,
             (_, high) => high + i64::from(Whole::ten_to(high).view(|power| view.absolute().compare(power).is_ge())),

@@ -7,6 +7,7 @@ use crate::types::bytes::HEX_DIGITS;
 use crate::types::codecs::wide::utf16_units;
 use crate::types::sequence::Items;
 use crate::types::str::StrBuilder;
+use crate::types::text::copy_short;
 use crate::types::{float, format, int};
 
 payload! {
@@ -29,7 +30,20 @@ native_type! {
     pub static ENCODER: Encoder = "_json.Encoder" { members: [Encoder::METHODS], slots: { call: Encoder::call } }
 }
 
+#[inline]
 pub fn write_string(out: &mut StrBuilder, text: &Str, only_ascii: bool) {
+    let bytes = text.as_bytes();
+    if plain_prefix(bytes, only_ascii) < bytes.len() {
+        return write_escaped(out, text, only_ascii);
+    }
+    out.push_with(bytes.len() + 2, |room| {
+        (room[0], room[bytes.len() + 1]) = (b'"', b'"');
+        copy_short(&mut room[1..], bytes);
+        (bytes.len() + 2, text.len() + 2)
+    });
+}
+
+fn write_escaped(out: &mut StrBuilder, text: &Str, only_ascii: bool) {
     let mut rest = text.code_points();
     out.push_ascii(b"\"");
     loop {
@@ -183,7 +197,8 @@ impl Encoder {
 methods! { impl Encoder as CALL:
     #[signature = "($self, /, obj, _current_indent_level)"]
     fn _iterencode(&self, vm: &Vm, value: &Value, _level: isize) -> PyResult<(Ref<Str>,)> {
-        let mut writer = Writer { vm, settings: self, out: StrBuilder::new(), open: Vec::new() };
+        let mut writer = Writer { vm, settings: self, out: StrBuilder::new(), open: Vec::with_capacity(8) };
+        writer.out.reserve(500);
         writer.value(value)?;
         Ok((writer.out.finish(vm)?,))
     }

@@ -4,6 +4,7 @@ mod encoder;
 mod scanner;
 
 use crate::object::prelude::*;
+use crate::rt::simd;
 use crate::types::str::StrBuilder;
 
 pub static DEF: ModuleDef = ModuleDef {
@@ -23,25 +24,11 @@ fn text_of<'a>(vm: &Vm, value: &'a Value) -> PyResult<&'a Str> {
         .ok_or_else(|| error!(vm, TypeError, "first argument must be a string, not {}", value.type_name()))
 }
 
-/// How many bytes at the start stand for themselves inside quotes, looking at eight at a time.
-#[inline]
+/// How many bytes at the start stand for themselves inside quotes.
+#[inline(always)]
 fn plain_prefix(text: &[u8], only_ascii: bool) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, bound: u64| word.wrapping_sub(ONES * bound) & !word;
-    let (words, rest) = text.as_chunks();
-    for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        let special = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
-        let found = (special | if only_ascii { word | below(word ^ (ONES * 0x7f), 1) } else { 0 }) & (ONES * 0x80);
-        if found != 0 {
-            return 8 * index + found.trailing_zeros() as usize / 8;
-        }
-    }
-    8 * words.len()
-        + rest
-            .iter()
-            .take_while(|&&byte| !matches!(byte, ..0x20 | b'"' | b'\\') && (byte < 0x7f || !only_ascii))
-            .count()
+    let highest = if only_ascii { 0x7e } else { 0xff };
+    simd::position(text, |lanes| !lanes.within(b' ', highest) | lanes.is(b'"') | lanes.is(b'\\')).unwrap_or(text.len())
 }
 
 /// The letters of the short escapes, and what they stand for.

@@ -2,8 +2,10 @@
 
 use super::{ESCAPES, plain_prefix, text_of};
 use crate::object::prelude::*;
+use crate::rt::simd::first_word;
 use crate::types::codecs::wide::join_surrogates;
 use crate::types::str::StrBuilder;
+use crate::types::text::search::same;
 use crate::types::{float, int};
 
 payload! {
@@ -28,13 +30,17 @@ pub struct Reader<'a> {
     text: &'a [u8],
     at: usize,
     strict: bool,
-    /// Recent keys, so that each is made and hashed only once.
-    keys: Vec<Option<Ref<Str>>>,
+    /// The items of the arrays and objects that are open. Each container is then made once, at its full size.
+    pending: Vec<Value>,
 }
+
+/// Recent keys, so that each is made and hashed only once.
+static KEYS: Global<RefCell<[Option<Ref<Str>>; 1024]>> = Global::new(RefCell::new([const { None }; 1024]));
+const LONGEST_KEPT_KEY: usize = 64;
 
 impl<'a> Reader<'a> {
     pub fn new(vm: &'a Vm, source: &'a Str, position: usize, strict: bool) -> Reader<'a> {
-        Reader { vm, source, text: source.as_bytes(), at: source.offset_of(position), strict, keys: Vec::new() }
+        Reader { vm, source, text: source.as_bytes(), at: source.offset_of(position), strict, pending: Vec::new() }
     }
 
     pub fn position(&self) -> usize {
@@ -50,7 +56,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next byte that is not a space.
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         while let Some(b' ' | b'\t' | b'\n' | b'\r') = self.text.get(self.at) {
             self.at += 1;
@@ -58,20 +64,20 @@ impl<'a> Reader<'a> {
         self.text.get(self.at).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         self.at += usize::from(found);
         found
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(&mut self, byte: u8, message: &str) -> PyResult<()> {
         if self.take(byte) { Ok(()) } else { self.fail(message, self.at) }
     }
 
     /// The rest of a string that has no escapes.
-    #[inline]
+    #[inline(always)]
     fn plain_string(&mut self) -> Option<&'a [u8]> {
         let rest = &self.text[self.at..];
         let len = plain_prefix(rest, false);
@@ -101,9 +107,16 @@ impl<'a> Reader<'a> {
 
     /// Reads a string from after its opening quote.
     pub fn string(&mut self) -> PyResult<Ref<Str>> {
-        if let Some(text) = self.plain_string() {
-            return Str::from_text(self.vm, text);
+        let start = self.at;
+        match self.plain_string() {
+            Some(_) if self.source.is_ascii() => Str::from_ascii_range(self.vm, self.text, start, self.at - 1),
+            Some(text) => Str::from_text(self.vm, text),
+            None => self.escaped_string(),
         }
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self) -> PyResult<Ref<Str>> {
         let (opening, mut out) = (self.at.wrapping_sub(1), StrBuilder::new());
         loop {
             let len = plain_prefix(&self.text[self.at..], false);
@@ -129,13 +142,12 @@ impl<'a> Reader<'a> {
 
     fn key(&mut self) -> PyResult<Ref<Str>> {
         let Some(text) = self.plain_string() else { return self.string()?.interned(self.vm) };
-        if self.keys.is_empty() {
-            self.keys.resize((self.text.len() / 16).clamp(1, 1024).next_power_of_two(), None);
+        if text.len() > LONGEST_KEPT_KEY {
+            return Str::intern(self.vm, text);
         }
-        let hash = text.iter().fold(0u32, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)) as usize;
-        let mask = self.keys.len() - 1;
-        match &mut self.keys[(hash ^ hash >> 16) & mask] {
-            Some(known) if known.as_bytes() == text => Ok(known.clone()),
+        let ends = first_word(text) ^ first_word(&text[text.len().saturating_sub(8)..]).rotate_left(29);
+        match &mut KEYS.borrow_mut()[((ends ^ text.len() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 54) as usize] {
+            Some(known) if known.as_bytes().len() == text.len() && same(known.as_bytes(), text) => Ok(known.clone()),
             slot => Ok(slot.insert(Str::from_text(self.vm, text)?).clone()),
         }
     }
@@ -164,23 +176,33 @@ impl<'a> Reader<'a> {
     }
 
     fn object(&mut self, hooks: &Scanner) -> PyResult {
-        let (vm, dict, mut pairs) = (self.vm, Dict::new(self.vm)?, Vec::new());
+        let (vm, height) = (self.vm, self.pending.len());
         self.items(b'}', " while decoding a JSON object from a unicode string", |this| {
             this.expect(b'"', "Expecting property name enclosed in double quotes")?;
             let key = this.key()?;
             this.expect(b':', "Expecting ':' delimiter")?;
             this.peek();
             let value = this.value(hooks)?;
-            if hooks.pairs_hook.is_none() {
-                dict.set_str(vm, &key, value)
-            } else {
-                pairs.try_push(vm, (key, value).into_py(vm)?)
-            }
+            this.pending.grow(vm, 2)?;
+            this.pending.extend([key.into(), value]);
+            Ok(())
         })?;
-        match (hooks.pairs_hook.non_none(), hooks.object_hook.non_none()) {
-            (Some(hook), _) => vm.call1(hook, &pairs.into_py(vm)?),
-            (_, Some(hook)) => vm.call1(hook, &dict.as_value()),
-            _ => Ok(dict.into()),
+        let pairs = self.pending[height..].as_chunks_mut::<2>().0;
+        let (object, hook) = if let Some(hook) = hooks.pairs_hook.non_none() {
+            let mut items = try_vec::<Value>(vm, pairs.len())?;
+            for pair in pairs {
+                items.push(Tuple::take_from(vm, pair)?.into());
+            }
+            (items.into_py(vm)?, Some(hook))
+        } else {
+            let dict = Dict::with_capacity(vm, pairs.len())?;
+            pairs.iter_mut().try_for_each(|[key, value]| dict.set(vm, key, core::mem::take(value)))?;
+            (dict.into(), hooks.object_hook.non_none())
+        };
+        self.pending.truncate(height);
+        match hook {
+            Some(hook) => vm.call1(hook, &object),
+            None => Ok(object),
         }
     }
 
@@ -220,12 +242,19 @@ impl<'a> Reader<'a> {
             }
             Some(b'{') => return self.object(hooks),
             Some(b'[') => {
-                let mut items = Vec::new();
+                let height = self.pending.len();
                 self.items(b']', " while decoding a JSON array from a unicode string", |this| {
-                    items.try_push(vm, this.value(hooks)?)
+                    let item = this.value(hooks)?;
+                    this.pending.try_push(vm, item)
                 })?;
+                if height == 0 && self.pending.len() > 64 {
+                    return core::mem::take(&mut self.pending).into_py(vm);
+                }
+                let mut items = try_vec(vm, self.pending.len() - height)?;
+                items.extend(self.pending.drain(height..));
                 return items.into_py(vm);
             }
+            Some(b'0'..=b'9') => return self.number(hooks),
             _ if rest.starts_with(b"null") => (Value::NONE, 4),
             _ if rest.starts_with(b"true") => (Value::TRUE, 4),
             _ if rest.starts_with(b"false") => (Value::FALSE, 5),
@@ -254,6 +283,7 @@ methods! { impl Scanner as CALL:
             return Err(vm.raise_new(&exc::StopIteration, &[start.into()]));
         }
         let mut reader = Reader::new(vm, text, start, self.strict);
+        reader.pending.reserve(64);
         Ok((reader.value(self)?, reader.position()))
     }
 }

@@ -25,7 +25,9 @@ fn count(vm: &Vm, k: BigView, name: &str) -> PyResult<u64> {
 }
 
 fn factorial_of(n: u64) -> Outcome {
-    if n <= 34 {
+    if n <= 20 {
+        Ok(Big::from_magnitude(false, (1..n + 1).product::<u64>().into()))
+    } else if n <= 34 {
         Ok(Big::from_magnitude(false, (1..=u128::from(n)).product()))
     } else {
         Ok(Big::new(false, gmp::factorial(n)?))

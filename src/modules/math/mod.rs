@@ -131,9 +131,11 @@ unary! {
 }
 
 /// A logarithm, of an integer of any size too.
-#[inline]
+#[inline(always)]
 fn logarithm(vm: &Vm, value: &Value, function: fn(f64) -> f64) -> PyResult<f64> {
-    if let Some(n) = value.int_view().filter(|n| n.limbs().len() > 15 && n.big().to_float().is_none()) {
+    if value.header().is_some()
+        && let Some(n) = value.int_view().filter(|n| n.limbs().len() > 15 && n.big().to_float().is_none())
+    {
         let (fraction, exponent) = n.big().frexp();
         return if n.negative {
             Err(domain_error(vm))
@@ -145,7 +147,13 @@ fn logarithm(vm: &Vm, value: &Value, function: fn(f64) -> f64) -> PyResult<f64> 
     checked(vm, function(x), &[x], false)
 }
 
-#[inline]
+/// A float of moderate size, truncated and as it is.
+#[inline(always)]
+fn whole_part(value: &Value) -> Option<(i64, f64)> {
+    value.as_immediate_float().filter(|x| x.abs() < 1e15).map(|x| (x as i64, x))
+}
+
+#[inline(never)]
 fn round_with(vm: &Vm, value: &Value, method: &Str, round: fn(f64) -> f64) -> PyResult {
     if value.word().is_int() {
         return Ok(value.clone());
@@ -197,13 +205,19 @@ functions! { FUNCTIONS:
     /// Return the greatest integer that is not greater than x.
     #[signature = "($module, x, /)"]
     fn py_floor(vm: &Vm, x: &Value) -> PyResult {
-        round_with(vm, x, name!("__floor__"), floor)
+        match whole_part(x) {
+            Some((whole, x)) => Ok((whole - i64::from(whole as f64 > x)).into()),
+            None => round_with(vm, x, name!("__floor__"), floor),
+        }
     }
 
     /// Return the least integer that is not less than x.
     #[signature = "($module, x, /)"]
     fn py_ceil(vm: &Vm, x: &Value) -> PyResult {
-        round_with(vm, x, name!("__ceil__"), ceil)
+        match whole_part(x) {
+            Some((whole, x)) => Ok((whole + i64::from((whole as f64) < x)).into()),
+            None => round_with(vm, x, name!("__ceil__"), ceil),
+        }
     }
 
     /// Return the nearest integer to x towards zero.

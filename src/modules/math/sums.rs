@@ -164,6 +164,7 @@ functions! { pub FUNCTIONS:
             let item = item?;
             match product.as_immediate_float().zip(item.as_immediate_float()) {
                 Some((a, b)) => Ok((a * b).into()),
+                None if let Some((a, b)) = product.as_small_int().zip(item.as_small_int()) => Ok((i128::from(a) * i128::from(b)).into()),
                 None => vm.binary(BinaryOp::Multiply, &product, &item),
             }
         })

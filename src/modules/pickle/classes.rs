@@ -31,13 +31,28 @@ impl Memo {
         self.dense.len() + self.sparse.len()
     }
 
+    /// Makes room for a small pickle, to be written or read.
+    pub fn prepare(&mut self, is_writing: bool) {
+        self.dense.reserve(64usize.saturating_sub(self.dense.len()));
+        if is_writing && self.numbers.is_empty() {
+            self.numbers.reserve(56);
+        }
+    }
+
+    /// Lets every object be found by its identity.
+    pub fn index(&mut self, vm: &Vm) -> PyResult<()> {
+        self.numbers.try_reserve(self.dense.len()).map_err(|_| vm.memory_error())?;
+        self.numbers.extend(self.dense.iter().map(Value::id).zip(0..));
+        Ok(())
+    }
+
     #[inline]
     pub fn get(&self, number: usize) -> Option<Value> {
         self.dense.get(number).or_else(|| self.sparse.get(&number)).cloned()
     }
 
     /// Gives back what had the number before, to be dropped once the memo is no longer borrowed.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, vm: &Vm, number: usize, value: Value) -> PyResult<Option<Value>> {
         let is_next = number == self.dense.len() && self.sparse.is_empty();
         match self.dense.get_mut(number) {

@@ -4,10 +4,12 @@ use super::classes::Pickler;
 use super::opcode::*;
 use super::{PICKLE_BUFFER, PickleBuffer, cannot_dump};
 use crate::object::prelude::*;
+use crate::rt::room::Room;
 use crate::types::bytearray::{BYTEARRAY, ByteArray};
 use crate::types::sequence::Items;
 use crate::types::set::{FROZEN_SET, SET};
 use crate::types::str::StrBuilder;
+use crate::types::text::copy_short;
 
 const BATCH: usize = 1000;
 const FRAME_TARGET: usize = 64 << 10;
@@ -25,6 +27,10 @@ pub struct Dumper<'a> {
     frame: Option<usize>,
     /// Without a memo, the containers that are being written.
     open: Vec<u64>,
+    /// Until Python code runs, an object that only its container refers to can't come up again, so the memo need not
+    /// be able to find it. `is_lone` says that of the object in hand.
+    skips_lone: bool,
+    is_lone: bool,
 }
 
 /// Pickles an object, and returns whatever has not yet been written to the file.
@@ -38,10 +44,13 @@ pub fn run(vm: &Vm, pickler: &Pickler, object: &Value) -> PyResult<Vec<u8>> {
         reducer_override: hook(name!("reducer_override"))?,
         dispatch_table: hook(name!("dispatch_table"))?,
         persistent_id: hook(name!("persistent_id"))?,
-        out: Vec::with_capacity(256),
+        out: Vec::with_capacity(512),
         frame: None,
         open: Vec::new(),
+        skips_lone: !pickler.write.is_set(),
+        is_lone: false,
     };
+    pickler.memo.memo.borrow_mut().prepare(true);
     if dumper.protocol >= 2 {
         dumper.write(&[PROTO, dumper.protocol])?;
     }
@@ -61,8 +70,12 @@ impl Dumper<'_> {
     /// An instruction with a little-endian number of `size` bytes.
     #[inline(always)]
     pub fn numbered(&mut self, opcode: u8, number: u64, size: usize) -> PyResult<()> {
-        self.write(&(u128::from(number) << 8 | u128::from(opcode)).to_le_bytes()[..9])?;
-        self.out.truncate(self.out.len() - (8 - size));
+        self.out.grow(self.vm, 9)?;
+        self.out.write_spare(|room| {
+            room[0] = opcode;
+            room[1..9].copy_from_slice(&number.to_le_bytes());
+            1 + size
+        });
         Ok(())
     }
 
@@ -131,15 +144,17 @@ impl Dumper<'_> {
         self.memo_instruction([GET, BINGET, LONG_BINGET], number)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remember(&mut self, object: &Value) -> PyResult<()> {
         if self.pickler.is_fast.get() {
             return Ok(());
         }
         let mut memo = self.pickler.memo.memo.borrow_mut();
         let number = memo.count();
-        memo.numbers.try_reserve(1).map_err(|_| self.vm.memory_error())?;
-        memo.numbers.insert(object.id(), number);
+        if !core::mem::take(&mut self.is_lone) {
+            memo.numbers.try_reserve(1).map_err(|_| self.vm.memory_error())?;
+            memo.numbers.insert(object.id(), number);
+        }
         let _old = memo.put(self.vm, number, object.clone())?;
         drop(memo);
         if self.protocol >= 4 {
@@ -149,7 +164,14 @@ impl Dumper<'_> {
         }
     }
 
+    #[inline]
     pub fn save(&mut self, object: &Value) -> PyResult<()> {
+        let is_full = self.frame.is_some_and(|start| self.out.len() - start >= FRAME_HEADER + FRAME_TARGET);
+        if is_full || self.persistent_id.is_some() { self.save_with_care(object) } else { self.save_itself(object) }
+    }
+
+    #[inline(never)]
+    fn save_with_care(&mut self, object: &Value) -> PyResult<()> {
         if self.frame.is_some_and(|start| self.out.len() - start >= FRAME_HEADER + FRAME_TARGET) {
             self.close_frame();
             self.flush()?;
@@ -172,6 +194,20 @@ impl Dumper<'_> {
     }
 
     fn save_itself(&mut self, object: &Value) -> PyResult<()> {
+        if let Some(text) = object.exact::<Str>() {
+            return match (!self.is_lone).then(|| self.remembered(object)).flatten() {
+                Some(number) => self.recall(number),
+                None => self.save_text(text).and_then(|()| self.remember(object)),
+            };
+        }
+        match object.as_small_int() {
+            Some(n @ 0..0x100) if self.protocol > 0 => self.write(&[BININT1, n as u8]),
+            _ => self.save_other(object),
+        }
+    }
+
+    #[inline(never)]
+    fn save_other(&mut self, object: &Value) -> PyResult<()> {
         let (vm, class) = (self.vm, object.class());
         match (object.as_bool(), object.as_float().filter(|_| class.is(&FLOAT))) {
             _ if class.is(&INT) => return self.save_int(object),
@@ -182,11 +218,10 @@ impl Dumper<'_> {
             (_, Some(x)) => return self.line(TEXT_FLOAT, &crate::types::float::text::repr(x)),
             _ => {}
         }
-        if let Some(number) = self.remembered(object) {
+        if !self.is_lone
+            && let Some(number) = self.remembered(object)
+        {
             return self.recall(number);
-        }
-        if let Some(text) = object.exact::<Str>() {
-            return self.save_text(text).and_then(|()| self.remember(object));
         }
         let _depth = vm.recurse(" while pickling an object")?;
         if !self.pickler.is_fast.get() {
@@ -226,10 +261,23 @@ impl Dumper<'_> {
         } else if class.is(&BYTES) || class.is(&BYTEARRAY) {
             self.save_binary(object, &vm.buffer(object)?, object.downcast::<ByteArray>().is_some())
         } else if class.is(&PICKLE_BUFFER) {
-            self.save_buffer(object)
+            self.before_python().and_then(|()| self.save_buffer(object))
         } else {
-            self.save_by_reduction(object)
+            self.before_python().and_then(|()| self.save_by_reduction(object))
         }
+    }
+
+    fn before_python(&mut self) -> PyResult<()> {
+        if core::mem::take(&mut self.skips_lone) { self.pickler.memo.memo.borrow_mut().index(self.vm) } else { Ok(()) }
+    }
+
+    /// Saves what a container holds, given a reference of our own.
+    #[inline(always)]
+    fn save_member(&mut self, member: &Value) -> PyResult<()> {
+        // These are remembered before anything else is saved.
+        let is_prompt = || member.is_exactly(&STR) || member.is_exactly(&DICT) || member.is_exactly(&LIST);
+        self.is_lone = self.skips_lone && member.header().is_some_and(|header| header.count() == 2) && is_prompt();
+        self.save(member)
     }
 
     fn start_container(&mut self, object: &Value, empty: u8, make: u8) -> PyResult<()> {
@@ -251,7 +299,9 @@ impl Dumper<'_> {
             if count % BATCH == 0 && !is_alone {
                 self.write(&[MARK])?;
             }
-            item.iter().try_for_each(|part| self.save(part))?;
+            for part in &item {
+                self.save_member(part)?;
+            }
             count += 1;
             if is_alone || count % BATCH == 0 || items.peek().is_none() {
                 self.write(&[if is_alone { one } else { many }])?;
@@ -278,7 +328,22 @@ impl Dumper<'_> {
         }
     }
 
+    #[inline(always)]
     fn save_text(&mut self, text: &Str) -> PyResult<()> {
+        let (4.., bytes, Ok(size)) = (self.protocol, text.as_bytes(), u8::try_from(text.as_bytes().len())) else {
+            return self.save_any_text(text);
+        };
+        self.out.grow(self.vm, 2 + bytes.len())?;
+        self.out.write_spare(|room| {
+            room[..2].copy_from_slice(&[SHORT_BINUNICODE, size]);
+            copy_short(&mut room[2..], bytes);
+            2 + bytes.len()
+        });
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn save_any_text(&mut self, text: &Str) -> PyResult<()> {
         if self.protocol > 0 {
             let modern = |opcode| (self.protocol >= 4).then_some(opcode);
             return self.counted(

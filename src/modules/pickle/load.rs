@@ -22,7 +22,8 @@ struct Machine<'a> {
 }
 
 pub fn run(vm: &Vm, unpickler: &Unpickler, input: Input) -> PyResult {
-    let mut machine = Machine { vm, unpickler, input, stack: Vec::new(), marks: Vec::new() };
+    let mut machine = Machine { vm, unpickler, input, stack: Vec::with_capacity(64), marks: Vec::with_capacity(8) };
+    unpickler.memo.memo.borrow_mut().prepare(false);
     unpickler.protocol.set(0);
     loop {
         if !machine.input.has(1)? {
@@ -50,7 +51,7 @@ fn integer(vm: &Vm, digits: &[u8], base: u32) -> PyResult {
 
 impl Machine<'_> {
     /// The height of the stack without its top `count` items, which must be above the last mark.
-    #[inline]
+    #[inline(always)]
     fn below(&self, count: usize) -> PyResult<usize> {
         match self.stack.len().checked_sub(count) {
             Some(height) if height >= self.marks.last().copied().unwrap_or(0) => Ok(height),
@@ -61,7 +62,7 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn top(&self) -> PyResult {
         Ok(self.stack[self.below(1)?].clone())
     }
@@ -297,7 +298,7 @@ impl Machine<'_> {
         found.map_or_else(|| cannot_load(self.vm, &format!("Memo value not found at index {}", number as isize)), Ok)
     }
 
-    #[inline]
+    #[inline(always)]
     fn remember(&self, number: Option<usize>) -> PyResult<()> {
         let (value, mut memo) = (self.top()?, self.unpickler.memo.memo.borrow_mut());
         let number = number.unwrap_or(memo.count());
@@ -314,6 +315,10 @@ impl Machine<'_> {
     fn append(&mut self, height: usize) -> PyResult<()> {
         let (vm, target) = (self.vm, self.target(height)?);
         if let Some(list) = target.exact::<List>() {
+            if list.is_empty() && self.stack.len() - height < 1000 {
+                list.replace(self.stack.split_off(height));
+                return Ok(());
+            }
             list.reserve(vm, self.stack.len() - height)?;
             return self.stack.drain(height..).try_for_each(|item| list.push(vm, item));
         }

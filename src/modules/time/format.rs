@@ -159,9 +159,9 @@ functions! { pub FUNCTIONS:
     }
 
     /// Return a timestamp, by default now, as asctime gives its local time.
-    #[signature = "($module, seconds=None, /)"]
+    #[signature = "($module, seconds=..., /)"]
     fn ctime(vm: &Vm, time: Option<&Value>) -> PyResult<Ref<Str>> {
-        asctime(vm, Some(localtime(vm, time)?))
+        asctime(vm, Some(localtime(vm, time.and_then(Value::non_none))?))
     }
 
     /// Parse text that has this format into a struct_time.

@@ -243,6 +243,7 @@ impl Parser {
             (rest.is_empty() || rest.starts_with(':')).then(|| name.len().min(6))
         };
         all.iter().try_for_each(|(name, uri)| {
+            require(*name != "xmlns:" || self.separator.is_none(), Code::INVALID_TOKEN)?;
             bound_prefix(name).map_or(Ok(()), |start| self.bind(vm, &name[start..], uri))
         })?;
         all.truncate(if self.settings.specified_attributes.get() { written.len() } else { all.len() });

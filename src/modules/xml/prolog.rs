@@ -135,14 +135,19 @@ impl Parser {
     pub fn on_xml_declaration(&self, vm: &Vm, source: &str) -> Parsed {
         let (mut words, code) = (Words::new(source), if self.is_external { Code::TEXT_DECL } else { Code::XML_DECL });
         (0..3).for_each(|_| _ = words.advance());
-        let version = words.setting("version", |_| true, code)?;
+        let is_version = |version: &str| {
+            version
+                .strip_prefix("1.")
+                .is_some_and(|minor| !minor.is_empty() && minor.bytes().all(|byte| byte.is_ascii_digit()))
+        };
+        let version = words.setting("version", is_version, code)?;
         if version.is_none() && !self.is_external {
             return Err(words.error(code));
         }
         let encoding = words.setting("encoding", |name| name.starts_with(char::is_alphabetic), code)?;
         let standalone =
             words.setting("standalone", |answer| !self.is_external && matches!(answer, "yes" | "no"), code)?;
-        if words.next != "?" || self.is_external && encoding.is_none() {
+        if words.next != "?" || source.matches('?').count() > 2 || self.is_external && encoding.is_none() {
             return Err(words.error(code));
         }
         self.definitions.is_standalone.update(|already| already || standalone == Some("yes"));

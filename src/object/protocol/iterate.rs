@@ -17,6 +17,7 @@ pub struct Iter<'a> {
 enum Source {
     Tuple(Ref<Tuple>, usize),
     List(Ref<List>, usize),
+    Bytes(Ref<Bytes>, usize),
     Iterator(Value),
 }
 
@@ -28,6 +29,7 @@ impl Iterator for Iter<'_> {
         let (item, index) = match &mut self.source {
             Source::Tuple(tuple, index) => (tuple.items().get(*index).cloned(), index),
             Source::List(list, index) => (list.get(*index), index),
+            Source::Bytes(bytes, index) => (bytes.as_bytes().get(*index).map(|&byte| byte.into()), index),
             Source::Iterator(iterator) => return self.vm.next(iterator).transpose(),
         };
         *index += 1;
@@ -72,6 +74,7 @@ impl Vm {
         let source = match (iterable.exact::<List>(), iterable.exact::<Tuple>()) {
             (Some(list), _) => Source::List(list.to_ref(), 0),
             (_, Some(tuple)) => Source::Tuple(tuple.to_ref(), 0),
+            _ if let Some(bytes) = iterable.exact::<Bytes>() => Source::Bytes(bytes.to_ref(), 0),
             _ => Source::Iterator(self.iter(iterable)?),
         };
         Ok(Iter { vm: self, source })
@@ -143,6 +146,9 @@ impl Vm {
     pub fn collect(&self, iterable: &Value) -> PyResult<Vec<Value>> {
         if let Some(items) = self.snapshot(iterable)? {
             return Ok(items);
+        }
+        if let Some(items) = crate::types::text::iterator::items(self, iterable) {
+            return items;
         }
         let mut source = self.iterate(iterable)?;
         let mut items = try_vec(self, self.length_hint(iterable, 0)?)?;

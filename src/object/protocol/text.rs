@@ -51,18 +51,7 @@ impl Vm {
     /// Python's `ascii`.
     pub fn ascii(&self, value: &Value) -> PyResult<Ref<Str>> {
         let text = self.repr(value)?;
-        if text.is_ascii() {
-            return Ok(text);
-        }
-        let escaped = core::fmt::from_fn(|out| {
-            text.code_points().try_for_each(|code| match code {
-                0..0x80 => write!(out, "{}", code as u8 as char),
-                0x80..0x100 => write!(out, "\\x{code:02x}"),
-                0x100..0x1_0000 => write!(out, "\\u{code:04x}"),
-                _ => write!(out, "\\U{code:08x}"),
-            })
-        });
-        Str::format(self, format_args!("{escaped}"))
+        if text.is_ascii() { Ok(text) } else { text.escaped_to_ascii(self) }
     }
 
     /// Python's `format`.

@@ -1,9 +1,11 @@
 //! What `bytes` and `bytearray` share, and `str` does not.
 
 use crate::object::prelude::*;
+use crate::rt::room::Room;
+use crate::rt::simd;
 use crate::types::bytearray::ByteArray;
 use crate::types::format::percent;
-use crate::types::str::{Name, StrBuilder, choose_quote, is_plain};
+use crate::types::str::{Name, StrBuilder, choose_quote, write_escaped};
 use crate::types::text::{Shared, Text, is_space};
 
 pub const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
@@ -31,8 +33,11 @@ pub fn collect(vm: &Vm, source: &Value, class: &str) -> PyResult<Vec<u8>> {
     let Some(items) = vm.catch(vm.iterate(source), &exc::TypeError)?.filter(|_| !source.is_a(&STR)) else {
         return raise!(vm, TypeError, "cannot convert '{}' object to {class}", source.type_name());
     };
+    bytes.grow(vm, source.exact::<List>().map_or(0, List::len))?;
     for item in items {
-        let Ok(byte) = vm.to_clamped_index(&item?)?.try_into() else {
+        let item = item?;
+        let Ok(byte) = item.as_small_int().map_or_else(|| vm.to_clamped_index(&item), |n| Ok(n as isize))?.try_into()
+        else {
             return raise!(
                 vm,
                 ValueError,
@@ -78,12 +83,7 @@ pub fn content_of(
 pub fn write_repr(out: &mut StrBuilder, bytes: &[u8], escape_apostrophes: bool) {
     let quote = choose_quote(bytes);
     out.push_ascii(&[b'b', quote]);
-    for &byte in bytes {
-        match is_plain(byte, if escape_apostrophes { b'\'' } else { quote }) {
-            true => out.push_code_point(byte.into()),
-            false => out.push_escape(byte.into()),
-        }
-    }
+    write_escaped(out, bytes, if escape_apostrophes { b'\'' } else { quote });
     out.push_ascii(&[quote]);
 }
 
@@ -98,6 +98,23 @@ fn hex_separator(vm: &Vm, separator: &Value) -> PyResult<u8> {
     }
 }
 
+/// Writes two digits for each byte.
+pub fn write_hex(out: &mut [u8], bytes: &[u8]) {
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    let pairs = out.as_chunks_mut().0.iter_mut().zip(bytes);
+    simd::widest(bytes.len(), || pairs.for_each(|(pair, &byte)| *pair = [digit(byte >> 4), digit(byte & 15)]));
+}
+
+/// Writes a byte for each pair of digits, and says whether they all were digits.
+pub fn read_hex(out: &mut [u8], digits: &[u8]) -> bool {
+    let is_digit = |byte: u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 0x20).wrapping_sub(b'a') < 6);
+    let value = |byte: u8| (byte & 15) + if byte > b'9' { 9 } else { 0 };
+    simd::widest(digits.len(), || {
+        out.iter_mut().zip(digits.as_chunks().0).for_each(|(slot, &[high, low])| *slot = value(high) << 4 | value(low));
+        digits.iter().fold(true, |all, &byte| all & is_digit(byte))
+    })
+}
+
 /// Two digits for each byte, with a separator between groups, which count from the right unless negative.
 pub fn hex(vm: &Vm, bytes: &[u8], separator: Option<&Value>, group: Option<i32>) -> PyResult<Ref<Str>> {
     let separator = separator.map(|separator| hex_separator(vm, separator)).transpose()?;
@@ -108,10 +125,7 @@ pub fn hex(vm: &Vm, bytes: &[u8], separator: Option<&Value>, group: Option<i32>)
     let len = 2 * bytes.len() + gaps;
     Str::build(vm, len, len, |mut out| {
         for chunk in [first].into_iter().chain(rest.chunks(size)) {
-            let pairs = out.split_off_mut(..2 * chunk.len()).unwrap_or_default().as_chunks_mut().0;
-            for (pair, &byte) in pairs.iter_mut().zip(chunk) {
-                *pair = [HEX_DIGITS[usize::from(byte >> 4)], HEX_DIGITS[usize::from(byte & 15)]];
-            }
+            write_hex(out.split_off_mut(..2 * chunk.len()).unwrap_or_default(), chunk);
             if let Some(slot) = out.split_off_first_mut() {
                 *slot = separator.unwrap_or_default();
             }
@@ -160,6 +174,8 @@ methods! { impl Shared as BINARY:
         }
         let digit = |at: usize| text.get(at).and_then(|&byte| char::from(byte).to_digit(16)).ok_or_else(|| refuse(at));
         let (mut bytes, mut at) = (try_vec(vm, text.len() / 2)?, 0);
+        bytes.write_spare(|room| if text.len() % 2 == 0 && read_hex(room, text) { text.len() / 2 } else { 0 });
+        at += 2 * bytes.len();
         while let Some(&first) = text.get(at) {
             if !is_space(first) {
                 bytes.push((digit(at)? << 4 | digit(at + 1)?) as u8);
@@ -180,14 +196,14 @@ methods! { impl Shared as BINARY:
                 .try_into()
                 .map_err(|_| error!(vm, ValueError, "translation table must be 256 characters long"))?,
         };
-        let (mut bytes, look_up) = (try_vec(vm, this.len())?, |&byte: &u8| table[usize::from(byte)]);
-        if let Some(deleted) = deleted {
-            let mut keeps = [true; 256];
-            vm.buffer(deleted)?.iter().for_each(|&byte| keeps[usize::from(byte)] = false);
-            bytes.extend(this.iter().filter(|&&byte| keeps[usize::from(byte)]).map(look_up));
-        } else {
-            bytes.extend(this.iter().map(look_up));
-        }
+        let look_up = |&byte: &u8| table[usize::from(byte)];
+        let Some(deleted) = deleted else {
+            let is_same = this.iter().all(|byte| look_up(byte) == *byte);
+            return if is_same { this.part(vm, &this) } else { this.mapped(vm, |byte| look_up(&byte)) };
+        };
+        let (mut bytes, mut keeps) = (try_vec(vm, this.len())?, [true; 256]);
+        vm.buffer(deleted)?.iter().for_each(|&byte| keeps[usize::from(byte)] = false);
+        bytes.extend(this.iter().filter(|&&byte| keeps[usize::from(byte)]).map(look_up));
         if bytes == *this { this.part(vm, &this) } else { this.same_type(vm, &bytes) }
     }
 

@@ -4,6 +4,6 @@ mod binary;
 mod class;
 mod storage;
 
-pub use binary::{HEX_DIGITS, content_of, hex, single_byte, to_byte, write_repr};
+pub use binary::{HEX_DIGITS, content_of, hex, read_hex, single_byte, to_byte, write_hex, write_repr};
 pub use class::BYTES;
 pub use storage::*;

@@ -15,7 +15,7 @@ impl Bytes {
     pub fn new(vm: &Vm, content: &[u8]) -> PyResult<Ref<Bytes>> {
         /// Each single byte, and last the empty one.
         static SHARED: [Lazy<Bytes>; 257] = [const { Lazy::new() }; 257];
-        let make = || Bytes::build(vm, content.len(), |buffer| buffer.copy_from_slice(content));
+        let make = || Bytes::build(vm, content.len(), |buffer| crate::types::text::copy_short(buffer, content));
         match *content {
             [] => SHARED[256].get_or_try(make).map(Bytes::to_ref),
             [byte] => SHARED[usize::from(byte)].get_or_try(make).map(Bytes::to_ref),

@@ -88,7 +88,7 @@ pub fn encode(
 ) -> PyResult<Ref<Bytes>> {
     let mut at = 0;
     while let Err(mut fault) = step(text, at, &mut out)? {
-        if Handler::named(errors) == Some(Handler::SurrogateEscape) {
+        if Handler::named(errors) == Some(Handler::SurrogateEscape) && encoding != "charmap" {
             // The error, if there is one, starts at the first surrogate that stands for no byte.
             let escapes = characters_from(text, fault.start).take_while(|(_, code)| (0xDC80..=0xDCFF).contains(code));
             fault.end = escapes.take(fault.end - fault.start).last().map_or(fault.end, |(last, _)| last + 1);

@@ -2,25 +2,25 @@
 
 use super::driver::{self, Fault, fault};
 use crate::object::prelude::*;
-use crate::types::str::{StrBuilder, is_plain};
+use crate::types::str::{StrBuilder, plain_prefix, write_escaped};
 use crate::types::unicode::names;
 
 pub fn encode_text(vm: &Vm, text: &Str, raw: bool) -> PyResult<Ref<Bytes>> {
     let mut out = StrBuilder::new();
-    for code in text.code_points() {
-        match u8::try_from(code) {
-            Ok(byte) if raw || is_plain(byte, 0) => out.push_counted(&[byte], 1),
-            _ => out.push_escape(code),
+    let mut rest = text.code_points();
+    loop {
+        out.push_ascii(rest.0.split_off(..plain_prefix(rest.0, 0)).unwrap_or_default());
+        match rest.next() {
+            None => return Bytes::new(vm, out.checked_bytes(vm)?),
+            Some(code @ ..0x100) if raw => out.push_byte(code as u8),
+            Some(code) => out.push_escape(code),
         }
     }
-    Bytes::new(vm, out.checked_bytes(vm)?)
 }
 
 pub fn encode_bytes(vm: &Vm, bytes: &[u8]) -> PyResult<Ref<Bytes>> {
     let mut out = StrBuilder::new();
-    bytes
-        .iter()
-        .for_each(|&byte| if is_plain(byte, b'\'') { out.push_ascii(&[byte]) } else { out.push_escape(byte.into()) });
+    write_escaped(&mut out, bytes, b'\'');
     Bytes::new(vm, out.checked_bytes(vm)?)
 }
 

@@ -8,6 +8,7 @@ pub mod driver;
 pub mod escape;
 pub mod handlers;
 pub mod simple;
+mod units;
 pub mod utf7;
 pub mod wide;
 
@@ -44,6 +45,8 @@ impl Common {
             b"ascii" | b"us-ascii" => Some(Common::Ascii),
             b"latin-1" | b"latin1" | b"iso-8859-1" | b"iso8859-1" => Some(Common::Latin1),
             b"utf-16" | b"utf16" => Some(Common::Wide(Wide { unit: 2, order: Order::Marked })),
+            b"utf-16-le" | b"utf-16le" => Some(Common::Wide(Wide { unit: 2, order: Order::Little })),
+            b"utf-16-be" | b"utf-16be" => Some(Common::Wide(Wide { unit: 2, order: Order::Big })),
             b"utf-32" | b"utf32" => Some(Common::Wide(Wide { unit: 4, order: Order::Marked })),
             _ => None,
         }
@@ -67,7 +70,11 @@ fn normalize(encoding: &str) -> String {
 impl Vm {
     /// `codecs.lookup`. The `encodings` package is imported the first time that it is needed.
     pub fn lookup_codec(&self, encoding: &str) -> PyResult<Ref<Tuple>> {
-        let name = Str::new(self, &normalize(encoding))?;
+        let is_normal = encoding
+            .as_bytes()
+            .split(|&byte| byte == b'_')
+            .all(|word| !word.is_empty() && word.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()));
+        let name = if is_normal { Str::new(self, encoding) } else { Str::new(self, &normalize(encoding)) }?;
         if let Some(Ok(codec)) = cache(self)?.get_str(&name).map(Value::into_ref::<Tuple>) {
             return Ok(codec);
         }

@@ -1,6 +1,7 @@
 //! UTF-16 and UTF-32.
 
 use super::driver::{self, Progress, characters_from, fault, is_surrogate};
+use super::units;
 use crate::object::prelude::*;
 use crate::types::str::StrBuilder;
 
@@ -59,7 +60,36 @@ impl Wide {
         }
     }
 
+    /// Encodes text that has no surrogates.
+    fn encode_valid(self, vm: &Vm, text: &Str) -> PyResult<Ref<Bytes>> {
+        let (bytes, marks) = (text.as_bytes(), usize::from(self.order == Order::Marked));
+        if self.unit == 4 {
+            return Bytes::build(vm, 4 * (marks + text.len()), |out| {
+                let codes = [MARK].into_iter().take(marks).chain(text.code_points());
+                let mut slots = out.as_chunks_mut().0.iter_mut();
+                codes.for_each(|code| {
+                    let word = if self.order == Order::Big { code.to_be_bytes() } else { code.to_le_bytes() };
+                    slots.next().into_iter().for_each(|slot| *slot = word);
+                });
+            });
+        }
+        // A character that takes two units takes four bytes.
+        let most = marks + text.len() + (bytes.len() - text.len()) / 3 + units::SLACK;
+        Bytes::read(vm, 2 * most, |room| {
+            let out = room.as_chunks_mut().0;
+            out[0] = (MARK as u16).to_le_bytes();
+            let count = marks + units::write_all(&mut out[marks..], bytes);
+            if self.order == Order::Big {
+                out[..count].iter_mut().for_each(|unit| *unit = u16::from_le_bytes(*unit).to_be_bytes());
+            }
+            Ok(2 * count)
+        })
+    }
+
     pub fn encode(self, vm: &Vm, text: &Str, errors: Option<&str>) -> PyResult<Ref<Bytes>> {
+        if text.as_str().is_some() {
+            return self.encode_valid(vm, text);
+        }
         let mut start = Vec::new();
         if self.order == Order::Marked {
             self.write(&mut start, MARK);
@@ -92,7 +122,11 @@ impl Wide {
     }
 
     fn decode_from(self, input: &[u8], mut at: usize, out: &mut StrBuilder, last: bool) -> Progress {
-        while let Some(mut code) = self.read(&input[at..]) {
+        loop {
+            if (self.unit, self.order) == (2, Order::Little) {
+                at += 2 * out.push_units(input[at..].as_chunks().0);
+            }
+            let Some(mut code) = self.read(&input[at..]) else { break };
             let mut next = at + self.unit;
             match (self.unit, code) {
                 (2, 0xDC00..0xE000) => return fault(at, next, "illegal encoding"),

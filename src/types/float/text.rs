@@ -2,7 +2,7 @@
 
 use super::arithmetic::{decompose, round_even};
 use crate::rt::gmp::NoMemory;
-use crate::types::int::big_convert::{Digits, write_decimal, write_wide_decimal};
+use crate::types::int::big_convert::{Digits, eight_digits, write_decimal, write_wide_decimal, write_words};
 use alloc::{format, string::String};
 use core::fmt::Write;
 
@@ -183,6 +183,18 @@ pub fn write_float(out: &mut Digits, x: f64, notation: Notation, style: Style) -
     Ok(())
 }
 
+/// The magnitude with a few places after the point, if it is not large.
+#[inline]
+pub fn short_fixed(buffer: &mut [u8; 32], x: f64, places: usize) -> Option<&[u8]> {
+    let scaled = ((1..8).contains(&places) && x.abs() < 1e12).then(|| scale(x, places))?? as u64;
+    let (unit, (whole, fraction)) = (POWERS_OF_TEN[places] as u64, buffer.split_first_chunk_mut()?);
+    let start = write_words(whole, scaled / unit);
+    // The first of these digits is a zero, which makes way for the point.
+    let digits = eight_digits(scaled % unit * POWERS_OF_TEN[7 - places] as u64) - u64::from(b'0' - b'.');
+    fraction.copy_from_slice(&digits.to_le_bytes());
+    Some(&buffer[start..25 + places])
+}
+
 /// `repr(x)`.
 #[inline]
 pub fn repr(x: f64) -> Digits {
@@ -228,10 +240,26 @@ pub fn without_underscores(text: &[u8]) -> Option<Digits> {
     is_valid.then(|| text.iter().copied().filter(|&byte| byte != b'_').collect())
 }
 
+/// Up to fifteen digits with perhaps a point. They and the power of ten are exact, so one division rounds correctly.
+#[inline]
+fn parse_short(text: &[u8]) -> Option<f64> {
+    let unsigned = Some(text.strip_prefix(b"-").unwrap_or(text)).filter(|text| (2..=15).contains(&text.len()))?;
+    let (mut n, mut places) = (0, None);
+    for (index, &byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => n = n * 10 + i64::from(byte - b'0'),
+            b'.' if places.is_none() => places = Some(unsigned.len() - index - 1),
+            _ => return None,
+        }
+    }
+    let magnitude = n as f64 / POWERS_OF_TEN[places.unwrap_or(0)] as i64 as f64;
+    Some(if unsigned.len() < text.len() { -magnitude } else { magnitude })
+}
+
 /// Parses what `float()` accepts, less surrounding space.
 pub fn parse(text: &[u8]) -> Option<f64> {
     let plain = |text: &[u8]| str::from_utf8(text).ok()?.parse().ok();
-    plain(text).or_else(|| plain(&without_underscores(text)?))
+    parse_short(text).or_else(|| plain(text)).or_else(|| plain(&without_underscores(text)?))
 }
 
 /// Parses the float that starts the text, and gives the rest.

@@ -8,6 +8,7 @@ pub mod template;
 pub use number::{write_complex, write_complex_as, write_float, write_int};
 
 use crate::object::prelude::*;
+use crate::types::int::big_convert::{decimal, short_decimal};
 use crate::types::str::StrBuilder;
 use spec::{Align, Spec, SpecError};
 
@@ -49,7 +50,11 @@ pub fn write(out: &mut StrBuilder, vm: &Vm, value: &Value, spec: &[u8]) -> PyRes
 pub fn write_plain(out: &mut StrBuilder, vm: &Vm, value: &Value) -> PyResult<()> {
     match (value.exact::<Str>(), value.as_small_int(), value.as_immediate_float()) {
         (Some(text), ..) => out.push_str(text),
-        (_, Some(n), _) => out.push_ascii(crate::types::int::big_convert::decimal(&mut [0; 24], n)),
+        (_, Some(n @ 0..100_000_000), _) => {
+            let (digits, len) = short_decimal(n as u64);
+            out.push_prefix(digits, len, len);
+        }
+        (_, Some(n), _) => out.push_ascii(decimal(&mut [0; 24], n)),
         (.., Some(x)) => out.push_ascii(&crate::types::float::text::repr(x)),
         _ => out.push_str(&*vm.str(value)?),
     }
@@ -68,7 +73,7 @@ fn parse(vm: &Vm, text: &[u8], default_kind: u8, value: &Value) -> PyResult<Spec
     if text.len() > 6 {
         return parse_afresh(vm, text, default_kind, value);
     }
-    let key = text.iter().fold(0x100 | u64::from(default_kind), |key, &byte| key << 8 | u64::from(byte));
+    let key = crate::rt::simd::first_word(text) << 16 | (text.len() as u64) << 8 | u64::from(default_kind);
     let entry = &RECENT[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 59) as usize];
     match entry.get() {
         Some((known, spec)) if known == key => Ok(spec),

@@ -9,6 +9,7 @@ use crate::types::int::big_convert::{Digits, decimal};
 use crate::types::str::StrBuilder;
 
 /// Appends a number: `whole` is the digits to be grouped, and `rest` whatever follows them.
+#[inline(always)]
 fn lay_out(out: &mut StrBuilder, spec: &Spec, negative: bool, prefix: &[u8], whole: &[u8], rest: &[u8]) {
     let sign = if negative { Some(b'-') } else { spec.sign.filter(|&sign| sign != b'-') };
     let align = spec.align.unwrap_or(if spec.zero_padded { Align::Numeric } else { Align::Right });
@@ -25,15 +26,17 @@ fn lay_out(out: &mut StrBuilder, spec: &Spec, negative: bool, prefix: &[u8], who
     let (before, after) = spec.margins(len, align);
     let inner = if align == Align::Numeric { before } else { 0 };
     out.push_repeated(spec.fill(), before - inner);
-    out.push_ascii(sign.as_slice());
-    out.push_ascii(prefix);
+    sign.into_iter().chain(prefix.iter().copied()).for_each(|byte| out.push_byte(byte));
     out.push_repeated(spec.fill(), inner);
     match separator {
         None => out.push_ascii(whole),
         Some(separator) if out.reserve(len) => {
+            let mut until_separator = (count - 1) % group;
             for place in (0..count).rev() {
                 let digit = whole.len().checked_sub(place + 1).map_or(b'0', |index| whole[index]);
-                out.push_ascii(&[digit, separator][..1 + usize::from(place % group == 0 && place != 0)]);
+                let size = 1 + usize::from(until_separator == 0 && place != 0);
+                out.push_prefix([digit, separator], size, size);
+                until_separator = until_separator.checked_sub(1).unwrap_or(group - 1);
             }
         }
         Some(_) => {}
@@ -49,6 +52,11 @@ pub fn write_int(out: &mut StrBuilder, vm: &Vm, value: &Value, spec: &[u8]) -> P
         lay_out(out, &spec, n < 0, b"", decimal(&mut [0; 24], n.abs()), b"");
         return Ok(());
     }
+    write_any_int(out, vm, value, spec)
+}
+
+#[inline(never)]
+fn write_any_int(out: &mut StrBuilder, vm: &Vm, value: &Value, spec: Spec) -> PyResult<()> {
     let n = value.int_view().unwrap_or_default();
     let base = match spec.ascii_kind() {
         b'd' | b'n' | b'c' => 10,
@@ -86,8 +94,25 @@ fn write_character(out: &mut StrBuilder, vm: &Vm, value: &Value, spec: &Spec) ->
     Ok(())
 }
 
-/// The text of a float under a type character, precision and flags, with a minus sign if it has one.
-pub fn float_text(vm: &Vm, x: f64, spec: &Spec, dot_zero: bool) -> PyResult<Digits> {
+/// Hands over the sign and the unsigned text of a float under a type character, precision and flags.
+#[inline(always)]
+pub fn with_float_text(vm: &Vm, x: f64, spec: &Spec, dot_zero: bool, take: impl FnOnce(bool, &[u8])) -> PyResult<()> {
+    let mut buffer = [0; 32];
+    let general;
+    let is_fixed = spec.ascii_kind() == b'f' && !spec.unsigned_zero;
+    let (negative, text) =
+        match is_fixed.then(|| text::short_fixed(&mut buffer, x, spec.precision.unwrap_or(6))).flatten() {
+            Some(text) => (x.is_sign_negative(), text),
+            None => {
+                general = float_text(vm, x, spec, dot_zero)?;
+                general.strip_prefix(b"-").map_or((false, &general[..]), |unsigned| (true, unsigned))
+            }
+        };
+    take(negative, text);
+    Ok(())
+}
+
+fn float_text(vm: &Vm, x: f64, spec: &Spec, dot_zero: bool) -> PyResult<Digits> {
     let (kind, precision) = (spec.ascii_kind(), spec.precision.unwrap_or(6));
     if precision > i32::MAX as usize {
         return raise!(vm, ValueError, "precision too big");
@@ -109,11 +134,11 @@ pub fn float_text(vm: &Vm, x: f64, spec: &Spec, dot_zero: bool) -> PyResult<Digi
 }
 
 fn write_real(out: &mut StrBuilder, vm: &Vm, x: f64, spec: &Spec, dot_zero: bool) -> PyResult<()> {
-    let text = float_text(vm, x, spec, dot_zero)?;
-    let unsigned = text.strip_prefix(b"-").unwrap_or(&text);
-    let (whole, rest) = unsigned.split_at(unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    lay_out(out, spec, unsigned.len() < text.len(), b"", whole, rest);
-    Ok(())
+    with_float_text(vm, x, spec, dot_zero, |negative, text| {
+        let grouped =
+            spec.separator.map_or(text.len(), |_| text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        lay_out(out, spec, negative, b"", &text[..grouped], &text[grouped..]);
+    })
 }
 
 pub fn write_float(out: &mut StrBuilder, vm: &Vm, value: &Value, spec: &[u8]) -> PyResult<()> {

@@ -1,10 +1,11 @@
 //! The `%` operator of `str`, `bytes` and `bytearray`. For bytes, the builder counts each byte as a character.
 
-use super::number::float_text;
+use super::number::with_float_text;
 use super::spec::{Align, Spec};
 use super::{write_padded, write_plain};
 use crate::object::prelude::*;
 use crate::types::bytearray::ByteArray;
+use crate::types::int::big_convert::decimal;
 use crate::types::str::{StrBuilder, count_code_points};
 use crate::types::text::utf8;
 
@@ -40,15 +41,19 @@ impl Formatter<'_> {
     fn run(&mut self) -> PyResult<()> {
         loop {
             let rest = &self.template[self.at..];
-            let literal = &rest[..crate::types::text::search::find_byte(rest, b'%').unwrap_or(rest.len())];
-            self.out.push_counted(literal, if self.is_text { count_code_points(literal) } else { literal.len() });
+            let literal = &rest[..crate::rt::simd::find_byte(rest, b'%').unwrap_or(rest.len())];
+            if self.is_text {
+                self.out.push_text(literal)
+            } else {
+                self.out.push_ascii(literal)
+            }
             self.at += literal.len();
             if !self.take(b'%') {
                 return Ok(());
             }
             if self.take(b'%') {
                 self.out.push_ascii(b"%");
-            } else {
+            } else if !self.convert_bare()? {
                 let spec = self.specification()?;
                 let value = self.next_value()?;
                 self.convert(&value, spec)?;
@@ -56,6 +61,21 @@ impl Formatter<'_> {
         }
     }
 
+    /// Does a plain `%s` or `%d`, and says whether one came next.
+    #[inline]
+    fn convert_bare(&mut self) -> PyResult<bool> {
+        match (self.template.get(self.at), self.unused) {
+            (Some(&kind), [value, rest @ ..])
+                if kind == b's' && self.is_text || kind == b'd' && value.word().is_int() =>
+            {
+                (self.at, self.unused) = (self.at + 1, rest);
+                write_plain(self.out, self.vm, value).map(|()| true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    #[inline]
     fn take(&mut self, byte: u8) -> bool {
         let found = self.template.get(self.at) == Some(&byte);
         self.at += usize::from(found);
@@ -82,6 +102,7 @@ impl Formatter<'_> {
     }
 
     /// A width or a precision: digits, or `*` for the next value.
+    #[inline(always)]
     fn number(&mut self, what: &str, limit: isize, c_name: &str) -> PyResult<isize> {
         if self.take(b'*') {
             return match self.next_value()? {
@@ -133,10 +154,11 @@ impl Formatter<'_> {
     }
 
     fn convert(&mut self, value: &Value, spec: Spec) -> PyResult<()> {
-        let (vm, is_bare) = (self.vm, spec.width == 0 && spec.precision.is_none() && spec.sign.is_none());
+        let vm = self.vm;
         match (spec.ascii_kind(), self.is_text) {
-            (b's', true) if is_bare => write_plain(self.out, vm, value)?,
-            (b'd', _) if is_bare && value.word().is_int() => write_plain(self.out, vm, value)?,
+            (b'd', _) if let (Some(n), None) = (value.as_small_int(), spec.precision) => {
+                self.numeral(&spec, n < 0, b"", 0, decimal(&mut [0; 24], n.abs()));
+            }
             (b's', true) => self.text(&*vm.str(value)?, spec),
             (b'r', true) => self.text(&*vm.repr(value)?, spec),
             (b'a' | b'r', _) => self.text(&*vm.ascii(value)?, spec),
@@ -153,9 +175,7 @@ impl Formatter<'_> {
                     true => raised,
                     false => error!(vm, TypeError, "float argument required, not {}", value.type_name()),
                 })?;
-                let text = float_text(vm, x, &spec, false)?;
-                let unsigned = text.strip_prefix(b"-").unwrap_or(&text);
-                self.numeral(&spec, unsigned.len() < text.len(), b"", 0, unsigned);
+                with_float_text(vm, x, &spec, false, |negative, text| self.numeral(&spec, negative, b"", 0, text))?;
             }
             (kind, _) => {
                 let (shown, code) =

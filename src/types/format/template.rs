@@ -2,6 +2,7 @@
 
 use super::spec::take_number;
 use crate::object::prelude::*;
+use crate::rt::simd;
 use crate::types::str::StrBuilder;
 use crate::types::text::utf8;
 
@@ -20,6 +21,7 @@ pub struct ReplacementField<'a> {
 type Parsed<T> = Result<T, &'static str>;
 
 /// Takes the piece that starts the template.
+#[inline]
 pub fn take_piece<'a>(template: &mut &'a [u8]) -> Parsed<Piece<'a>> {
     let text = *template;
     let at = text.iter().position(|byte| matches!(byte, b'{' | b'}')).unwrap_or(text.len());
@@ -173,11 +175,24 @@ impl Renderer<'_> {
             return raise!(self.vm, ValueError, "Max string recursion exceeded");
         }
         while !template.is_empty() {
+            if let ([b'{', b'}', rest @ ..], Source::Arguments(args), None | Some(true)) =
+                (template, &self.source, self.automatic)
+                && let Some(value) = args.positional().get(self.next_index)
+            {
+                super::write(out, self.vm, value, b"")?;
+                (template, self.automatic, self.next_index) = (rest, Some(true), self.next_index + 1);
+                continue;
+            }
+            let plain = simd::position(template, |lanes| lanes.is(b'{') | lanes.is(b'}')).unwrap_or(template.len());
+            if plain > 0 {
+                out.push_text(template.split_off(..plain).unwrap_or_default());
+                continue;
+            }
             let piece = checked(self.vm, take_piece(&mut template))?;
             out.push_text(piece.literal);
             let Some(field) = piece.field else { continue };
             let value = self.value(&field)?;
-            if field.spec.contains(&b'{') {
+            if simd::find_byte(field.spec, b'{').is_some() {
                 let mut spec = StrBuilder::new();
                 self.render(&mut spec, field.spec, depth + 1)?;
                 super::write(out, self.vm, &value, spec.finish(self.vm)?.as_bytes())?;

@@ -35,10 +35,40 @@ pub fn write_decimal(buffer: &mut [u8], mut n: u64) -> usize {
     start
 }
 
+/// The eight digits of a number below 10**8, in the order of a little-endian word.
+#[inline(always)]
+pub fn eight_digits(n: u64) -> u64 {
+    let fours = (n / 10_000) | (n % 10_000) << 32;
+    let high = (fours * 10_486) >> 20 & 0x7f_0000_007f;
+    let twos = high | (fours - high * 100) << 16;
+    let high = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    high | (twos - high * 10) << 8 | u64::from_le_bytes([b'0'; 8])
+}
+
+/// The digits of a number below 10**8, and how many there are.
+#[inline(always)]
+pub fn short_decimal(n: u64) -> ([u8; 8], usize) {
+    let digits = eight_digits(n);
+    let zeros = (digits & u64::from_le_bytes([15; 8]) | 1 << 56).trailing_zeros() as usize / 8;
+    ((digits >> (8 * zeros)).to_le_bytes(), 8 - zeros)
+}
+
+/// `write_decimal`, a word at a time.
+#[inline]
+pub fn write_words(buffer: &mut [u8; 24], mut n: u64) -> usize {
+    let mut start = 16;
+    while n >= 100_000_000 {
+        buffer[start..start + 8].copy_from_slice(&eight_digits(n % 100_000_000).to_le_bytes());
+        (n, start) = (n / 100_000_000, start - 8);
+    }
+    buffer[start..start + 8].copy_from_slice(&eight_digits(n).to_le_bytes());
+    start + 8 - short_decimal(n).1
+}
+
 /// Writes a signed number at the end of a buffer.
 #[inline]
 pub fn decimal(buffer: &mut [u8; 24], n: i64) -> &[u8] {
-    let start = write_decimal(buffer, n.unsigned_abs());
+    let start = write_words(buffer, n.unsigned_abs());
     buffer[start - 1] = b'-';
     &buffer[start - usize::from(n < 0)..]
 }
@@ -48,8 +78,9 @@ pub fn write_wide_decimal(buffer: &mut [u8], mut n: u128) -> usize {
     const CHUNK: u128 = 10u128.pow(19);
     let mut end = buffer.len();
     while n >> 64 != 0 {
-        write_decimal(&mut buffer[..end], (n % CHUNK) as u64);
-        (n, end) = (n / CHUNK, end - 19);
+        let higher = n / CHUNK;
+        write_decimal(&mut buffer[..end], (n - higher * CHUNK) as u64);
+        (n, end) = (higher, end - 19);
     }
     write_decimal(&mut buffer[..end], n as u64)
 }
@@ -114,6 +145,12 @@ impl BigView<'_> {
 
     /// The digits of the magnitude in base 2, 8, 10 or 16.
     pub fn digits(self, base: u32) -> Outcome<Digits> {
+        if let (&[] | &[_], 10) = (self.limbs, base) {
+            let (mut text, mut buffer) = ([0; 64], [0; 24]);
+            let start = write_words(&mut buffer, self.limb(0));
+            crate::types::text::copy_short(&mut text, &buffer[start..]);
+            return Ok(Digits::from_buf_and_len(text, buffer.len() - start));
+        }
         let Some(mut n) = self.magnitude() else {
             let mut digits = gmp::to_digits(self.limbs, base)?;
             digits.drain(..digits.iter().take_while(|&&digit| digit == 0).count());

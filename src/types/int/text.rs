@@ -1,8 +1,9 @@
 //! Integers to and from strings, within the limit on digits.
 
 use super::big::{Big, BigView};
-use super::big_convert::{Digits, ParseError, decimal};
+use super::big_convert::{Digits, ParseError, decimal, short_decimal};
 use crate::object::prelude::*;
+use crate::types::text::copy_short;
 use crate::types::unicode::{self, Details};
 use alloc::borrow::Cow;
 
@@ -25,6 +26,10 @@ pub fn digits(vm: &Vm, n: BigView, base: u32) -> PyResult<Digits> {
 
 /// What `str`, `bin`, `oct` and `hex` give for an `int`.
 pub fn to_str(vm: &Vm, value: &Value, base: u32) -> PyResult<Ref<Str>> {
+    if let (Some(n @ 0..100_000_000), 10) = (value.as_small_int(), base) {
+        let (digits, len) = short_decimal(n as u64);
+        return Str::from_ascii_range(vm, &digits, 0, len);
+    }
     if let (Some(n), 10) = (value.as_small_int(), base) {
         let buffer = &mut [0; 24];
         let text = decimal(buffer, n);
@@ -40,8 +45,8 @@ pub fn to_str(vm: &Vm, value: &Value, base: u32) -> PyResult<Ref<Str>> {
     let (prefix, digits) = (&prefix[usize::from(!n.negative)..], digits(vm, n.big(), base)?);
     let len = prefix.len() + digits.len();
     Str::build(vm, len, len, |out| {
-        out[..prefix.len()].copy_from_slice(prefix);
-        out[prefix.len()..].copy_from_slice(&digits);
+        copy_short(out, prefix);
+        copy_short(&mut out[prefix.len()..], &digits);
     })
 }
 
@@ -61,9 +66,19 @@ pub fn ascii_numeral(text: &Str) -> Cow<'_, [u8]> {
 /// `int(text, base)`, where `shown` stands for the text in an error.
 pub fn parse(vm: &Vm, text: &[u8], base: u32, shown: impl FnOnce() -> PyResult<Ref<Str>>) -> PyResult {
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    if base == 10 && (1..=18).contains(&unsigned.len()) && unsigned.iter().all(u8::is_ascii_digit) {
-        let n = unsigned.iter().fold(0, |n, digit| n * 10 + i64::from(digit - b'0'));
-        return Ok(Value::from(if unsigned.len() == text.len() { n } else { -n }));
+    let read = |digits: &[u8]| {
+        digits.iter().try_fold(0, |n, &digit| digit.is_ascii_digit().then(|| n * 10 + i64::from(digit - b'0')))
+    };
+    let sign = if unsigned.len() == text.len() { 1 } else { -1 };
+    match (base, unsigned.split_last_chunk::<18>()) {
+        (10, None) if let (Some(n), [_, ..]) = (read(unsigned), unsigned) => return Ok((sign * n).into()),
+        (10, Some((high, low)))
+            if high.len() <= 18
+                && let Some((high, low)) = read(high).zip(read(low)) =>
+        {
+            return Ok((i128::from(sign * high) * 10i128.pow(18) + i128::from(sign * low)).into());
+        }
+        _ => {}
     }
     let limit = MAX_STR_DIGITS.get();
     match Big::parse(crate::types::text::trim_spaces(text), base, limit) {

@@ -177,6 +177,9 @@ methods! { impl List as METHODS:
             self.reserve(vm, list.len())?;
             return list.walk().take(list.len()).try_for_each(|item| self.push(vm, item));
         }
+        if self.is_empty() && let Some(items) = crate::types::text::iterator::items(vm, iterable) {
+            return items.map(|items| drop(self.replace(items)));
+        }
         let mut items = vm.iterate(iterable)?;
         let expected = vm.length_hint(iterable, 8)?;
         if self.len().saturating_add(expected) <= isize::MAX as usize {

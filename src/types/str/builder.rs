@@ -1,20 +1,16 @@
 //! Builds a string from pieces.
 
-use super::storage::{count_code_points, encode_code_point};
+use super::storage::count_code_points;
 use crate::object::prelude::*;
+use crate::rt::room::Room;
+use crate::rt::simd::units::{self, Unit};
 use crate::types::bytes::HEX_DIGITS;
-use crate::types::text::{copy_short, fill_with};
+use crate::types::text::{copy_short, fill_with, utf8};
 use core::fmt;
 
-const INLINE: usize = 128;
-
-/// Short results never touch the heap. Running out of memory is reported once, by `finish`.
+/// Running out of memory is reported once, by `finish`.
 pub struct StrBuilder {
-    inline: [u8; INLINE],
-    /// The text, once it has outgrown `inline`.
-    heap: Vec<u8>,
-    /// The size of the text in `inline`, or more than that can hold.
-    used: usize,
+    bytes: Vec<u8>,
     len: usize,
     exhausted: bool,
 }
@@ -22,7 +18,7 @@ pub struct StrBuilder {
 impl Default for StrBuilder {
     #[inline]
     fn default() -> StrBuilder {
-        StrBuilder { inline: [0; INLINE], heap: Vec::new(), used: 0, len: 0, exhausted: false }
+        StrBuilder { bytes: Vec::with_capacity(128), len: 0, exhausted: false }
     }
 }
 
@@ -32,40 +28,52 @@ impl StrBuilder {
         StrBuilder::default()
     }
 
+    /// Makes room for more bytes, and says whether there is.
+    #[inline(always)]
+    pub fn reserve(&mut self, additional: usize) -> bool {
+        additional <= self.bytes.capacity() - self.bytes.len() || self.grow(additional)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, additional: usize) -> bool {
+        self.exhausted = self.exhausted || self.bytes.try_reserve(additional).is_err();
+        !self.exhausted
+    }
+
+    /// Gives `write` room for at least `most` bytes. It says how many bytes and code points it has put there.
+    #[inline(always)]
+    pub fn push_with(&mut self, most: usize, write: impl FnOnce(&mut [u8]) -> (usize, usize)) {
+        if self.reserve(most) {
+            self.bytes.write_spare(|room| {
+                let (size, len) = write(room);
+                self.len += len;
+                size
+            });
+        }
+    }
+
     /// Appends well-formed text of `len` code points.
     #[inline]
     pub fn push_counted(&mut self, text: &[u8], len: usize) {
-        self.len += len;
-        match self.inline.get_mut(self.used..self.used + text.len()) {
-            Some(room) => {
-                copy_short(room, text);
-                self.used += text.len();
-            }
-            None => self.push_to_heap(text),
-        }
+        self.push_with(text.len(), |room| {
+            copy_short(room, text);
+            (text.len(), len)
+        });
     }
 
-    #[inline(never)]
-    fn push_to_heap(&mut self, text: &[u8]) {
-        match *text {
-            _ if self.heap.capacity() - self.heap.len() < text.len() && !self.reserve(text.len()) => {}
-            [byte] => self.heap.push(byte),
-            _ => self.heap.extend_from_slice(text),
-        }
+    /// Appends the first `size` bytes of an array, which are `len` code points. That is quicker than a slice.
+    #[inline(always)]
+    pub fn push_prefix<const N: usize>(&mut self, bytes: [u8; N], size: usize, len: usize) {
+        self.push_with(N, |room| {
+            room[..N].copy_from_slice(&bytes);
+            (size, len)
+        });
     }
 
-    /// Makes room for more bytes, and says whether there is.
-    pub fn reserve(&mut self, additional: usize) -> bool {
-        match self.inline.get(..self.used) {
-            Some(_) if additional <= INLINE - self.used => {}
-            Some(text) => {
-                self.exhausted |= self.heap.try_reserve(additional.saturating_add(2 * INLINE)).is_err();
-                self.heap.extend_from_slice(text);
-                self.used = INLINE + 1;
-            }
-            None => self.exhausted = self.exhausted || self.heap.try_reserve(additional).is_err(),
-        }
-        !self.exhausted
+    #[inline(always)]
+    pub fn push_byte(&mut self, byte: u8) {
+        self.push_prefix([byte], 1, 1);
     }
 
     #[inline]
@@ -75,50 +83,54 @@ impl StrBuilder {
 
     #[inline]
     pub fn push_repeated(&mut self, code: u32, count: usize) {
-        if count != 0 {
-            self.fill(encode_code_point(code, &mut [0; 4]), count);
+        match (code, count) {
+            (_, 0) => {}
+            (..0x80, ..=16) => self.push_prefix([code as u8; 16], count, count),
+            _ => self.fill(code, count),
         }
     }
 
-    fn fill(&mut self, unit: &[u8], count: usize) {
-        let size = count.saturating_mul(unit.len());
-        if !self.reserve(size) {
-            return;
-        }
-        self.len += count;
-        if self.used <= INLINE {
-            self.used += size;
-            return fill_with(&mut self.inline[self.used - size..self.used], unit);
-        }
-        let start = self.heap.len();
-        self.heap.resize(start + size, 0);
-        fill_with(&mut self.heap[start..], unit);
+    fn fill(&mut self, code: u32, count: usize) {
+        let (unit, width) = utf8::encode(code);
+        self.push_with(count.saturating_mul(width), |room| {
+            fill_with(&mut room[..count * width], &unit[..width]);
+            (count * width, count)
+        });
     }
 
     /// Appends a character as a backslash escape.
+    #[inline]
     pub fn push_escape(&mut self, code: u32) {
-        match u8::try_from(code) {
-            Ok(byte @ (b'\t' | b'\n' | b'\r' | b'\\' | b'\'' | b'"')) => {
-                byte.escape_ascii().for_each(|byte| self.push_ascii(&[byte]));
-            }
-            _ => self.push_hex_escape(code),
-        }
+        let letter = match u8::try_from(code) {
+            Ok(b'\t') => b't',
+            Ok(b'\n') => b'n',
+            Ok(b'\r') => b'r',
+            Ok(same @ (b'\\' | b'\'' | b'"')) => same,
+            _ => return self.push_hex_escape(code),
+        };
+        self.push_prefix([b'\\', letter], 2, 2);
     }
 
     /// Appends `\xhh`, `\uhhhh` or `\Uhhhhhhhh`.
+    #[inline]
     pub fn push_hex_escape(&mut self, code: u32) {
-        let (letter, digits) = match code {
-            ..0x100 => (b'x', 2),
-            0x100..0x1_0000 => (b'u', 4),
-            _ => (b'U', 8),
-        };
-        self.push_ascii(&[b'\\', letter]);
-        (0..digits).rev().for_each(|place| self.push_ascii(&[HEX_DIGITS[(code >> (4 * place) & 15) as usize]]));
+        let digit = |place: u32| HEX_DIGITS[(code >> (4 * place) & 15) as usize];
+        match code {
+            ..0x100 => self.push_prefix([b'\\', b'x', digit(1), digit(0)], 4, 4),
+            0x100..0x1_0000 => self.push_prefix([b'\\', b'u', digit(3), digit(2), digit(1), digit(0)], 6, 6),
+            _ => {
+                self.push_ascii(b"\\U");
+                (0..8).rev().for_each(|place| self.push_byte(digit(place)));
+            }
+        }
     }
 
     /// Appends well-formed text.
+    #[inline]
     pub fn push_text(&mut self, text: &[u8]) {
-        self.push_counted(text, count_code_points(text));
+        if !text.is_empty() {
+            self.push_counted(text, count_code_points(text));
+        }
     }
 
     pub fn push(&mut self, text: &str) {
@@ -132,10 +144,26 @@ impl StrBuilder {
 
     #[inline]
     pub fn push_code_point(&mut self, code: u32) {
-        match code {
-            ..0x80 => self.push_counted(&[code as u8], 1),
-            _ => self.push_counted(encode_code_point(code, &mut [0; 4]), 1),
+        let (bytes, width) = utf8::encode(code);
+        self.push_prefix(bytes, width, 1);
+    }
+
+    /// Appends 16-bit units up to the first surrogate, and says how many that is.
+    pub fn push_units(&mut self, all: &[Unit]) -> usize {
+        let mut rest = all;
+        while let Some(&first) = rest.first().filter(|unit| unit[1] & 0xf8 != 0xd8) {
+            let mut read = 0;
+            self.push_with(rest.len() + units::SLACK, |room| {
+                let written;
+                (read, written) = units::to_utf8(rest, room);
+                (written, read)
+            });
+            if read == 0 {
+                self.push_code_point(u16::from_le_bytes(first).into());
+            }
+            rest = &rest[read.max(1)..];
         }
+        all.len() - rest.len()
     }
 
     pub fn push_fmt(&mut self, message: fmt::Arguments) {
@@ -145,7 +173,7 @@ impl StrBuilder {
 
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
-        self.inline.get(..self.used).unwrap_or(&self.heap)
+        &self.bytes
     }
 
     /// The bytes, unless memory ran out on the way.
@@ -155,8 +183,8 @@ impl StrBuilder {
     }
 
     pub fn clear(&mut self) {
-        (self.len, self.used) = (0, if self.used > INLINE { self.used } else { 0 });
-        self.heap.clear();
+        self.len = 0;
+        self.bytes.clear();
     }
 
     #[inline]

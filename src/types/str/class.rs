@@ -2,9 +2,10 @@
 
 use super::StrBuilder;
 use crate::object::prelude::*;
+use crate::rt::simd::{self, Lanes};
 use crate::types::format::template::{self, Source};
 use crate::types::format::{self, percent};
-use crate::types::text::{Shared, Text, iterator, sequence};
+use crate::types::text::{Shared, Text, iterator, put, sequence, utf8};
 use crate::types::unicode::{self, Property};
 
 native_type! {
@@ -53,19 +54,32 @@ impl Str {
     }
 
     pub fn repr(&self, vm: &Vm) -> PyResult<Ref<Str>> {
-        let (mut out, mut rest) = (StrBuilder::new(), self.code_points());
-        let quote = choose_quote(rest.0);
-        out.push_ascii(&[quote]);
-        loop {
-            let plain = rest.0.iter().take_while(|&&byte| is_plain(byte, quote)).count();
-            out.push_ascii(rest.0.split_off(..plain).unwrap_or_default());
-            match rest.next() {
-                None => break,
-                Some(code @ 0x80..) if unicode::is(code, Property::PRINTABLE) => out.push_code_point(code),
-                Some(code) => out.push_escape(code),
+        let text = self.as_bytes();
+        if plain_prefix(text, b'\'') == text.len() {
+            return Str::build(vm, text.len() + 2, text.len() + 2, |mut out| {
+                [b"'", text, b"'"].into_iter().for_each(|part| put(&mut out, part));
+            });
+        }
+        let (mut out, quote, mut copied) = (StrBuilder::new(), choose_quote(text), 0);
+        out.reserve(text.len() + 2);
+        out.push_byte(quote);
+        for at in simd::positions(text, |lanes| !(plain(lanes, quote) | lanes.within(0x80, 0xbf))) {
+            let (code, next) = utf8::decode(text, at);
+            if code < 0x80 || !unicode::is(code, Property::PRINTABLE) {
+                out.push_text(&text[core::mem::replace(&mut copied, next)..at]);
+                out.push_escape(code);
             }
         }
-        out.push_ascii(&[quote]);
+        out.push_text(&text[copied..]);
+        out.push_byte(quote);
+        out.finish(vm)
+    }
+
+    /// The text with an escape for each character beyond ASCII.
+    pub fn escaped_to_ascii(&self, vm: &Vm) -> PyResult<Ref<Str>> {
+        let mut out = StrBuilder::new();
+        self.code_points()
+            .for_each(|code| if code < 0x80 { out.push_byte(code as u8) } else { out.push_hex_escape(code) });
         out.finish(vm)
     }
 
@@ -78,13 +92,32 @@ impl Str {
 
 /// The quote that `repr` puts around some text.
 pub fn choose_quote(text: &[u8]) -> u8 {
-    if text.contains(&b'\'') && !text.contains(&b'"') { b'"' } else { b'\'' }
+    if simd::find_byte(text, b'\'').is_some() && simd::find_byte(text, b'"').is_none() { b'"' } else { b'\'' }
 }
 
-/// Whether a byte stands for itself between these quotes.
+/// The bytes that stand for themselves between these quotes.
+#[inline(always)]
+fn plain(lanes: Lanes, quote: u8) -> Lanes {
+    lanes.within(b' ', b'~') & !(lanes.is(quote) | lanes.is(b'\\'))
+}
+
+/// How many bytes at the start stand for themselves.
 #[inline]
-pub fn is_plain(byte: u8, quote: u8) -> bool {
-    (b' '..=b'~').contains(&byte) && byte != quote && byte != b'\\'
+pub fn plain_prefix(text: &[u8], quote: u8) -> usize {
+    simd::position(text, |lanes| !plain(lanes, quote)).unwrap_or(text.len())
+}
+
+/// Appends bytes as they are written between these quotes.
+pub fn write_escaped(out: &mut StrBuilder, bytes: &[u8], quote: u8) {
+    let mut copied = 0;
+    for at in simd::positions(bytes, |lanes| !plain(lanes, quote)) {
+        if copied < at {
+            out.push_ascii(&bytes[copied..at]);
+        }
+        out.push_escape(bytes[at].into());
+        copied = at + 1;
+    }
+    out.push_ascii(&bytes[copied..]);
 }
 
 methods! { impl Str as METHODS:
@@ -155,7 +188,7 @@ pub struct Name<'a>(pub &'a str);
 impl<'a> FromValue<'a> for Name<'a> {
     fn from_value(vm: &Vm, value: &'a Value, argument: Argument) -> PyResult<Self> {
         match <&str>::from_value(vm, value, argument)? {
-            name if name.contains('\0') => raise!(vm, ValueError, "embedded null character"),
+            name if simd::find_byte(name.as_bytes(), 0).is_some() => raise!(vm, ValueError, "embedded null character"),
             name => Ok(Name(name)),
         }
     }

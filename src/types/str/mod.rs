@@ -7,6 +7,6 @@ mod storage;
 mod translate;
 
 pub use builder::StrBuilder;
-pub use class::{Character, Name, STR, choose_quote, is_plain};
+pub use class::{Character, Name, STR, choose_quote, plain_prefix, write_escaped};
 pub use intern::{hash_bytes, set_hash_key};
 pub use storage::*;

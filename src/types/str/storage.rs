@@ -1,14 +1,22 @@
 //! How a string is stored: UTF-8 extended with lone surrogates, inline after the payload.
 //!
 //! It is ASCII exactly when its two lengths are equal. Other text gets, on first use, an index of the
-//! byte offset of every 32nd code point.
+//! byte offset of every eighth code point.
 
 use crate::object::prelude::*;
 use crate::object::{allocate, allocate_exact, allocation_capacity, resize};
-use crate::types::text::copy_short;
+use crate::rt::simd;
+use crate::types::text::{copy_short, utf8};
 use core::fmt;
 
-const STRIDE: usize = 32;
+const STRIDE: usize = 64;
+const STEP: usize = 8;
+
+/// Where `STRIDE` code points start, and how far beyond that every `STEP` of them do. A step is zero until it is needed.
+struct Block {
+    start: usize,
+    steps: [u8; STRIDE / STEP],
+}
 
 static CHARACTERS: [Lazy<Str>; 256] = [const { Lazy::new() }; 256];
 
@@ -34,7 +42,7 @@ fn tail_size(byte_len: usize, len: usize) -> usize {
 
 impl StrData {
     #[allow(clippy::box_collection)] // It must fit one word.
-    fn index_word(&self) -> *mut Option<Box<Vec<usize>>> {
+    fn index_word(&self) -> *mut Option<Box<Vec<Block>>> {
         (self as *const StrData as usize + size_of::<StrData>() + self.byte_len.next_multiple_of(8)) as *mut _
     }
 }
@@ -58,32 +66,10 @@ impl Drop for StrData {
     }
 }
 
-/// How many of eight bytes start a code point.
-#[inline(always)]
-fn starts_in(word: u64) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    (((!word >> 7 | word >> 6) & ONES).wrapping_mul(ONES) >> 56) as usize
-}
-
 /// How many code points some text has.
 #[inline]
 pub fn count_code_points(text: &[u8]) -> usize {
-    if text.len() < 32 {
-        let (chunks, rest) = text.as_chunks();
-        let whole: usize = chunks.iter().map(|&chunk| starts_in(u64::from_le_bytes(chunk))).sum();
-        return whole + rest.iter().filter(|&&byte| byte as i8 >= -0x40).count();
-    }
-    if text.is_ascii() {
-        return text.len();
-    }
-    // Narrow sums vectorise well.
-    text.chunks(255).map(|chunk| usize::from(chunk.iter().map(|&byte| u8::from(byte as i8 >= -0x40)).sum::<u8>())).sum()
-}
-
-/// The length of the sequence that starts with this byte.
-#[inline(always)]
-fn width(first: u8) -> usize {
-    1 + usize::from(first >= 0xC0) + usize::from(first >= 0xE0) + usize::from(first >= 0xF0)
+    text.len() - simd::count(text, |lanes| lanes.within(0x80, 0xbf))
 }
 
 impl Str {
@@ -105,6 +91,21 @@ impl Str {
             [byte] => Ok(Str::latin1(byte).to_ref()),
             _ => Str::build(vm, text.len(), len, |buffer| copy_short(buffer, text)),
         }
+    }
+
+    /// A range of ASCII text. A short one is copied as two words, so its length decides no branch.
+    #[inline(always)]
+    pub fn from_ascii_range(vm: &Vm, text: &[u8], start: usize, end: usize) -> PyResult<Ref<Str>> {
+        let len = end - start;
+        let (2..=16, Some(source)) = (len, text.get(start..start + len.max(8))) else {
+            return Str::from_counted(vm, &text[start..end], len);
+        };
+        let new = allocate_exact(vm, StrData { hash: Cell::new(0), byte_len: len, len }, source.len(), false)?;
+        for at in [0, source.len() - 8] {
+            // SAFETY: the string is new, and its tail is as long as the source.
+            unsafe { new.tail::<u8>().add(at).copy_from_nonoverlapping(source.as_ptr().add(at), 8) };
+        }
+        Ok(new)
     }
 
     /// A string whose bytes `fill` writes in place: all of them, as `len` well-formed code points.
@@ -173,8 +174,23 @@ impl Str {
     pub fn from_code_point(vm: &Vm, code: u32) -> PyResult<Ref<Str>> {
         match u8::try_from(code) {
             Ok(code) => Ok(Str::latin1(code).to_ref()),
-            Err(_) => Str::from_counted(vm, encode_code_point(code, &mut [0; 4]), 1),
+            Err(_) => Str::from_high_code_point(vm, code),
         }
+    }
+
+    /// Text in any one script uses the same few characters again and again.
+    fn from_high_code_point(vm: &Vm, code: u32) -> PyResult<Ref<Str>> {
+        static RECENT: Global<RefCell<[(u32, Option<Ref<Str>>); 256]>> =
+            Global::new(RefCell::new([const { (0, None) }; 256]));
+        let place = code as usize % 256;
+        if let (known, Some(text)) = &RECENT.borrow()[place]
+            && *known == code
+        {
+            return Ok(text.clone());
+        }
+        let text = Str::from_counted(vm, encode_code_point(code, &mut [0; 4]), 1)?;
+        RECENT.borrow_mut()[place] = (code, Some(text.clone()));
+        Ok(text)
     }
 
     pub fn format(vm: &Vm, message: fmt::Arguments) -> PyResult<Ref<Str>> {
@@ -235,8 +251,10 @@ impl Str {
     pub fn as_str(&self) -> Option<&str> {
         let bytes = self.as_bytes();
         let is_surrogate = |at: usize| bytes.get(at + 1).is_some_and(|&second| second >= 0xA0);
+        let has_surrogate =
+            |first| simd::positions(&bytes[first..], |lanes| lanes.is(0xED)).any(|at| is_surrogate(first + at));
         // SAFETY: well-formed text without surrogates is UTF-8.
-        (self.is_ascii() || !memchr::memchr_iter(0xED, bytes).any(is_surrogate))
+        (self.is_ascii() || !simd::find_byte(bytes, 0xED).is_some_and(has_surrogate))
             .then(|| unsafe { core::str::from_utf8_unchecked(bytes) })
     }
 
@@ -307,7 +325,12 @@ impl Str {
         match end.saturating_sub(start) {
             0 => Ok(Str::empty()),
             len if len == self.len => self.to_exact(vm),
-            len => Str::from_counted(vm, &self.as_bytes()[self.offset_of(start)..self.offset_of(end)], len),
+            _ if self.is_ascii() => Str::from_ascii_range(vm, self.as_bytes(), start, end),
+            len => {
+                let from = self.offset_of(start);
+                let to = if len <= 2 * STEP { self.skip(from, len) } else { self.offset_of(end) };
+                Str::from_counted(vm, &self.as_bytes()[from..to], len)
+            }
         }
     }
 
@@ -322,40 +345,62 @@ impl Str {
     }
 
     fn offset_in_wide_text(&self, position: usize) -> usize {
-        // Near the start, counting is quicker than making an index.
-        match position < 4 * STRIDE {
-            true => self.skip(0, position),
-            false => self.skip(self.index()[position / STRIDE], position % STRIDE),
+        // Near either end, counting is quicker than making an index.
+        if position < STRIDE {
+            return self.skip(0, position);
         }
+        if self.len - position <= STEP / 2 {
+            return (position..self.len).fold(self.byte_len, |end, _| utf8::previous(self.as_bytes(), end));
+        }
+        let (number, step) = (position / STRIDE, position % STRIDE / STEP);
+        let block = &mut self.index_until(|index| index.len() > number)[number];
+        if block.steps[step] == 0 && step != 0 {
+            block.steps[step] = (self.skip(block.start, step * STEP) - block.start) as u8;
+        }
+        self.skip(block.start + usize::from(block.steps[step]), position % STEP)
     }
 
-    fn skip(&self, offset: usize, count: usize) -> usize {
-        let (bytes, mut offset, mut count) = (self.as_bytes(), offset, count);
-        // Eight bytes start at most eight code points.
-        while let (8.., Some(&chunk)) = (count, bytes[offset..].first_chunk()) {
-            (offset, count) = (offset + 8, count - starts_in(u64::from_le_bytes(chunk)));
+    /// The offset that is `count` code points beyond another.
+    #[inline]
+    fn skip(&self, mut offset: usize, mut count: usize) -> usize {
+        const ONES: u64 = u64::MAX / 255;
+        loop {
+            // Each byte counts the code points that start up to it. One starts at the end too.
+            let word = simd::first_word(&self.as_bytes()[offset..]);
+            let starts = ((!word >> 7 | word >> 6) & ONES).wrapping_mul(ONES);
+            let Some(later) = count.checked_sub((starts >> 56) as usize) else {
+                let beyond = (starts + (0x7f - count as u64) * ONES) & (0x80 * ONES);
+                return offset + beyond.trailing_zeros() as usize / 8;
+            };
+            (offset, count) = (offset + 8, later);
         }
-        offset += bytes[offset..].iter().take_while(|&&byte| (byte as i8) < -0x40).count();
-        (0..count).fold(offset, |offset, _| offset + width(bytes[offset]))
     }
 
     /// The position of the code point that starts at a byte offset.
     #[inline]
     pub fn position_of(&self, offset: usize) -> usize {
-        if self.is_ascii() {
-            return offset;
-        }
-        let index = if offset > 8 * STRIDE && self.len > STRIDE { self.index() } else { &[0] };
-        let block = index.partition_point(|&start| start <= offset) - 1;
-        block * STRIDE + count_code_points(&self.as_bytes()[index[block]..offset])
+        if self.is_ascii() { offset } else { self.position_in_wide_text(offset) }
     }
 
-    fn index(&self) -> &[usize] {
+    fn position_in_wide_text(&self, offset: usize) -> usize {
+        if offset <= 8 * STRIDE {
+            return count_code_points(&self.as_bytes()[..offset]);
+        }
+        let index = self.index_until(|index| index[index.len() - 1].start > offset);
+        let number = index.partition_point(|block| block.start <= offset) - 1;
+        number * STRIDE + count_code_points(&self.as_bytes()[index[number].start..offset])
+    }
+
+    /// The index, made as long as it needs to be.
+    #[inline]
+    #[allow(clippy::mut_from_ref)]
+    fn index_until(&self, is_enough: impl Fn(&[Block]) -> bool) -> &mut [Block] {
         debug_assert!(has_index(self.byte_len, self.len));
+        let block = |start| Block { start, steps: Default::default() };
         // SAFETY: callers have checked that there is an index word, and no slice of it outlives them.
-        let index = unsafe { &mut *self.index_word() }.get_or_insert_with(|| Box::new(vec![0]));
-        while index.len() * STRIDE < self.len {
-            index.push(self.skip(index[index.len() - 1], STRIDE));
+        let index = unsafe { &mut *self.index_word() }.get_or_insert_with(|| Box::new(vec![block(0)]));
+        while !is_enough(index) && index.len() * STRIDE < self.len {
+            index.push(block(self.skip(index[index.len() - 1].start, STRIDE)));
         }
         index
     }
@@ -364,13 +409,9 @@ impl Str {
 /// Writes a code point, surrogate or not, as UTF-8 does.
 #[inline]
 pub fn encode_code_point(code: u32, buffer: &mut [u8; 4]) -> &[u8] {
-    match char::from_u32(code) {
-        Some(character) => character.encode_utf8(buffer).as_bytes(),
-        None => {
-            *buffer = [0xED, 0x80 | (code >> 6 & 0x3F) as u8, 0x80 | (code & 0x3F) as u8, 0];
-            &buffer[..3]
-        }
-    }
+    let width;
+    (*buffer, width) = utf8::encode(code);
+    &buffer[..width]
 }
 
 /// The code points of well-formed text. The field is what remains.
@@ -382,15 +423,10 @@ impl Iterator for CodePoints<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<u32> {
-        let (&first, rest) = self.0.split_first()?;
-        if first < 0x80 {
-            self.0 = rest;
-            return Some(first.into());
-        }
-        let (following, rest) = rest.split_at_checked(width(first) - 1)?;
-        self.0 = rest;
-        let lead = u32::from(first & (0x3F >> following.len()));
-        Some(following.iter().fold(lead, |code, &byte| code << 6 | u32::from(byte & 0x3F)))
+        self.0.first()?;
+        let (code, width) = utf8::decode(self.0, 0);
+        self.0 = &self.0[width..];
+        Some(code)
     }
 }
 

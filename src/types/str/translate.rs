@@ -51,24 +51,27 @@ methods! { impl Str as TRANSLATION:
         // For each ASCII character, what it has been seen to become: one of ASCII, or nothing.
         const UNKNOWN: u8 = 0xff;
         const DELETED: u8 = 0xfe;
-        let (mut out, mut known) = (StrBuilder::new(), [UNKNOWN; 128]);
-        for code in self.code_points() {
-            match known.get(code as usize) {
-                Some(&byte @ ..0x80) => out.push_code_point(byte.into()),
-                Some(&DELETED) => {}
-                _ => {
-                    let (start, entry) = (out.as_bytes().len(), look_up(vm, table, code)?);
-                    match entry {
-                        Entry::Character(code) => out.push_code_point(code),
-                        Entry::Text(text) => out.push_str(&text),
-                    }
-                    if let (Some(slot), added @ ([] | [_])) = (known.get_mut(code as usize), &out.as_bytes()[start..]) {
-                        *slot = added.first().copied().unwrap_or(DELETED);
-                    }
+        let (mut out, mut known, mut rest) = (StrBuilder::new(), [UNKNOWN; 256], self.code_points());
+        loop {
+            out.push_with(rest.0.len(), |room| {
+                let (mut read, mut written) = (0, 0);
+                while let Some(byte @ ..=DELETED) = rest.0.get(read).map(|&byte| known[usize::from(byte)]) {
+                    room[written] = byte;
+                    (read, written) = (read + 1, written + usize::from(byte != DELETED));
                 }
+                rest.0 = &rest.0[read..];
+                (written, written)
+            });
+            let Some(code) = rest.next() else { return out.finish(vm) };
+            let start = out.as_bytes().len();
+            match look_up(vm, table, code)? {
+                Entry::Character(code) => out.push_code_point(code),
+                Entry::Text(text) => out.push_str(&text),
+            }
+            if let (..0x80, added @ ([] | [_])) = (code, &out.checked_bytes(vm)?[start..]) {
+                known[code as usize] = added.first().copied().unwrap_or(DELETED);
             }
         }
-        out.finish(vm)
     }
 
     /// Return a table for translate(): from a dict, or mapping x to y and deleting z.

@@ -1,7 +1,8 @@
 //! Letter case and character classes. Bytes know only those of ASCII.
 
-use super::{Shared, Text, utf8};
+use super::{Shared, Text, copy_short, map_bytes, utf8};
 use crate::object::prelude::*;
+use crate::rt::simd;
 use crate::types::str::{CodePoints, StrBuilder};
 use crate::types::unicode::{self, Case, Property};
 
@@ -15,6 +16,17 @@ fn is_final_sigma(before: &[u8], after: &[u8]) -> bool {
 }
 
 impl Text<'_> {
+    /// Maps every character to one case. Nearly all keep their width, so a copy with ASCII mapped can be patched.
+    #[inline(always)]
+    fn to_case(&self, vm: &Vm, case: Case) -> PyResult {
+        let (bytes, mut is_patched) = (&**self, true);
+        let copy = self.build(vm, bytes.len(), self.length(), |out| {
+            map_bytes(out, bytes, |byte| recase_ascii(byte, Some(case)));
+            is_patched = !self.is_wide() || patch_case(out, bytes, case);
+        });
+        if is_patched { copy } else { self.recase(vm, |_, _| Some(case)) }
+    }
+
     /// Maps each character to the case that `choose` picks, given its properties and those of the one before.
     #[inline(always)]
     fn recase(&self, vm: &Vm, choose: impl Fn(Property, Option<Property>) -> Option<Case>) -> PyResult {
@@ -32,7 +44,7 @@ impl Text<'_> {
             let (code, next) = utf8::decode(self, at);
             let properties = if code < 0x80 { ascii_case(code as u8) } else { unicode::properties(code) };
             match choose(properties, previous.replace(properties)) {
-                case if code < 0x80 => out.push_ascii(&[recase_ascii(code as u8, case)]),
+                case if code < 0x80 => out.push_byte(recase_ascii(code as u8, case)),
                 None => out.push_code_point(code),
                 Some(Case::Lower) if code == 'Σ'.into() && is_final_sigma(&self[..at], &self[next..]) => out.push("ς"),
                 Some(case) if properties.contains(Property::EXPANDS) => out.push(unicode::expanded_case(code, case)),
@@ -69,6 +81,25 @@ impl Text<'_> {
     }
 }
 
+/// Maps the characters beyond ASCII in a copy of some text, and says whether each could be done in its place.
+fn patch_case(copy: &mut [u8], text: &[u8], case: Case) -> bool {
+    for at in simd::positions(text, |lanes| lanes.within(0xc0, 0xff)) {
+        let (code, next) = utf8::decode(text, at);
+        let mapped = unicode::simple_case(code, case);
+        if unicode::is(code, Property::EXPANDS) || code == 'Σ'.into() {
+            return false;
+        }
+        if mapped != code {
+            let (bytes, width) = utf8::encode(mapped);
+            if width != next - at {
+                return false;
+            }
+            copy_short(&mut copy[at..], &bytes[..width]);
+        }
+    }
+    true
+}
+
 #[inline(always)]
 fn recase_ascii(byte: u8, case: Option<Case>) -> u8 {
     match case {
@@ -92,16 +123,16 @@ methods! { impl Shared as CASE:
     #[signature = "($self, /)"]
     fn lower(this: Text, vm: &Vm) -> PyResult {
         // A word that is already in lower case keeps its hash.
-        if this.len() <= 32 && !this.is_wide() && !this.iter().any(u8::is_ascii_uppercase) {
+        if this.len() <= 32 && simd::position(&this, |lanes| lanes.within(b'A', b'Z') | lanes.within(0x80, 0xff)).is_none() {
             return this.unchanged(vm);
         }
-        this.recase(vm, |_, _| Some(Case::Lower))
+        this.to_case(vm, Case::Lower)
     }
 
     /// Return a copy in upper case.
     #[signature = "($self, /)"]
     fn upper(this: Text, vm: &Vm) -> PyResult {
-        this.recase(vm, |_, _| Some(Case::Upper))
+        this.to_case(vm, Case::Upper)
     }
 
     /// Return a copy with upper and lower case exchanged.
@@ -178,7 +209,7 @@ methods! { impl Shared as UNICODE_CASE:
     /// Return a copy for comparing without regard to case.
     #[signature = "($self, /)"]
     fn casefold(this: Text, vm: &Vm) -> PyResult {
-        this.recase(vm, |_, _| Some(Case::Fold))
+        this.to_case(vm, Case::Fold)
     }
 
     /// Return whether there are characters, all decimal digits.

@@ -3,6 +3,7 @@
 use super::search::{count, for_each_match};
 use super::{Shared, Text, fill_with, put};
 use crate::object::prelude::*;
+use crate::rt::simd;
 use crate::types::bytes::single_byte;
 
 impl Text<'_> {
@@ -60,9 +61,13 @@ methods! { impl Shared as EDIT:
     #[signature = "($self, old, new, count=-1, /)"]
     fn replace(this: Text, vm: &Vm, old: &Value, new: &Value, limit: Option<isize>) -> PyResult {
         let (old, new) = (this.argument(vm, old, "replace() argument 1")?, this.argument(vm, new, "replace() argument 2")?);
-        let limit = super::split::limit(limit);
+        let (limit, bytes, old_bytes, new_bytes) = (super::split::limit(limit), &*this, &*old, &*new);
+        if let (&[old], &[new], usize::MAX) = (old_bytes, new_bytes, limit) {
+            let Some(_) = simd::find_byte(bytes, old) else { return this.unchanged(vm) };
+            return this.mapped(vm, move |byte| if byte == old { new } else { byte });
+        }
         let count = if old.is_empty() { limit.min(this.length() + 1) } else { count(&this, &old, limit) };
-        if count == 0 || *old == *new {
+        if count == 0 || old.len() == new.len() && old_bytes == new_bytes {
             return this.unchanged(vm);
         }
         let size = new.len().checked_mul(count).and_then(|added| added.checked_add(this.len() - old.len() * count));
@@ -70,13 +75,10 @@ methods! { impl Shared as EDIT:
             return raise!(vm, OverflowError, "replace {} is too long", if this.is_str() { "string" } else { "bytes" });
         };
         this.build(vm, size, this.length() - old.length() * count + new.length() * count, |mut out| {
-            if let (&[old], &[new], usize::MAX) = (&*old, &*new, limit) {
-                return out.iter_mut().zip(&*this).for_each(|(slot, &byte)| *slot = if byte == old { new } else { byte });
-            }
             let mut copied = 0;
             let mut substitute = |at: usize| {
-                put(&mut out, &this[core::mem::replace(&mut copied, at + old.len())..at]);
-                put(&mut out, &new);
+                put(&mut out, &bytes[core::mem::replace(&mut copied, at + old_bytes.len())..at]);
+                put(&mut out, new_bytes);
                 Ok(())
             };
             _ = match old.is_empty() {

@@ -42,6 +42,23 @@ pub fn iterate(source: &Value, vm: &Vm) -> PyResult<Ref<TextIterator>> {
     }
 }
 
+/// All the items of a plain `str` or `bytes`, with no iterator.
+pub fn items(vm: &Vm, source: &Value) -> Option<PyResult<Vec<Value>>> {
+    let characters = |text: &Str| {
+        let mut items = try_vec(vm, text.len())?;
+        for code in text.code_points() {
+            items.push(Str::from_code_point(vm, code)?.into());
+        }
+        Ok(items)
+    };
+    let numbers = |bytes: &[u8]| {
+        let mut items = try_vec(vm, bytes.len())?;
+        items.extend(bytes.iter().map(|&byte| Value::from(byte)));
+        Ok(items)
+    };
+    source.exact::<Str>().map(characters).or_else(|| source.exact::<Bytes>().map(Bytes::as_bytes).map(numbers))
+}
+
 impl TextIterator {
     #[inline]
     pub fn next_character(&self, vm: &Vm) -> PyResult<Option<Value>> {

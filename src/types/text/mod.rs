@@ -10,6 +10,7 @@ pub mod utf8;
 
 use crate::object::Receiver;
 use crate::object::prelude::*;
+use crate::rt::room::Room;
 use crate::types::bytearray::ByteArray;
 use crate::types::str::count_code_points;
 use crate::types::unicode;
@@ -116,18 +117,26 @@ impl<'a> Text<'a> {
 
     /// A new value of the receiver's type, of `len` characters, whose bytes `fill` writes.
     #[inline(always)]
-    fn build(&self, vm: &Vm, byte_len: usize, len: usize, fill: impl FnOnce(&mut [u8])) -> PyResult {
+    pub fn build(&self, vm: &Vm, byte_len: usize, len: usize, fill: impl FnOnce(&mut [u8])) -> PyResult {
         match self {
             _ if byte_len == 0 => self.part(vm, b""),
             Text::Str(_) => Str::build(vm, byte_len, len, fill).into_py(vm),
             Text::Bytes(_) => Bytes::build(vm, byte_len, fill).into_py(vm),
             Text::Lent(_) => {
                 let mut bytes = try_vec(vm, byte_len)?;
-                bytes.resize(byte_len, 0);
-                fill(&mut bytes);
+                bytes.write_spare(|room| {
+                    fill(&mut room[..byte_len]);
+                    byte_len
+                });
                 ByteArray::new(vm, bytes).into_py(vm)
             }
         }
+    }
+
+    /// A copy with each byte changed, in a way that keeps the text well formed.
+    #[inline(always)]
+    pub fn mapped(&self, vm: &Vm, change: impl Fn(u8) -> u8) -> PyResult {
+        self.build(vm, self.len(), self.length(), |out| map_bytes(out, self, change))
     }
 
     /// A part of the content, as a value of the receiver's type.
@@ -139,6 +148,17 @@ impl<'a> Text<'a> {
             Text::Bytes(bytes) if part.len() == self.len() && bytes.is_exact() => bytes.into_py(vm),
             Text::Bytes(_) => part.into_py(vm),
             Text::Lent(_) => ByteArray::copy_of(vm, part).into_py(vm),
+        }
+    }
+
+    /// `part`, by its offsets.
+    #[inline(always)]
+    pub fn range(&self, vm: &Vm, start: usize, end: usize) -> PyResult {
+        match self {
+            Text::Str(text) if text.is_ascii() && end - start < text.len() => {
+                Str::from_ascii_range(vm, text.as_bytes(), start, end).into_py(vm)
+            }
+            _ => self.part(vm, &self[start..end]),
         }
     }
 
@@ -164,6 +184,11 @@ pub fn copy_short(out: &mut [u8], bytes: &[u8]) {
         1.. => [out[0], out[len / 2], out[len - 1]] = [bytes[0], bytes[len / 2], bytes[len - 1]],
         0 => {}
     }
+}
+
+#[inline(always)]
+fn map_bytes(out: &mut [u8], bytes: &[u8], change: impl Fn(u8) -> u8) {
+    crate::rt::simd::widest(out.len(), || out.iter_mut().zip(bytes).for_each(|(slot, &byte)| *slot = change(byte)));
 }
 
 /// Writes at the front of `out`, and moves past it.

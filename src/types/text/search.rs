@@ -2,54 +2,69 @@
 
 use super::{Shared, Text};
 use crate::object::prelude::*;
+use crate::rt::simd;
 use memchr::memmem;
 
-/// Below this length, setting up a vectorised search costs more than it saves.
-const SHORT: usize = 64;
+/// A needle up to this long is sought by its two ends. A longer one needs a search that stays linear.
+const SHORT: usize = 32;
 
-#[inline]
-pub fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
-    if haystack.len() < 16 { haystack.iter().position(|&found| found == byte) } else { memchr::memchr(byte, haystack) }
+/// `a == b` for slices of the same length, which are mostly short.
+#[inline(always)]
+pub fn same(a: &[u8], b: &[u8]) -> bool {
+    simd::first_word(a) == simd::first_word(&b[..a.len()]) && (a.len() <= 8 || a == b)
+}
+
+/// The offsets of a short needle, which may overlap.
+#[inline(always)]
+fn occurrences(haystack: &[u8], needle: &[u8]) -> impl Iterator<Item = usize> {
+    let last = needle.len() - 1;
+    simd::pairs(haystack, needle[0], last, needle[last])
+        .filter(move |&at| last < 2 || same(needle, &haystack[at..=at + last]))
 }
 
 #[inline]
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match *needle {
         [] => Some(0),
-        [byte] => find_byte(haystack, byte),
-        [first, .., last] if haystack.len() < SHORT => haystack
-            .windows(needle.len())
-            .position(|window| window[0] == first && window[window.len() - 1] == last && window == needle),
-        _ => memmem::find(haystack, needle),
+        [byte] => simd::find_byte(haystack, byte),
+        _ => find_several(haystack, needle),
     }
 }
 
+fn find_several(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    if needle.len() <= SHORT { occurrences(haystack, needle).next() } else { memmem::find(haystack, needle) }
+}
+
 pub fn rfind(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    if let [byte] = *needle { memchr::memrchr(byte, haystack) } else { memmem::rfind(haystack, needle) }
+    if let [byte] = *needle { simd::rfind_byte(haystack, byte) } else { memmem::rfind(haystack, needle) }
 }
 
 /// Visits the offsets of the first `limit` matches that do not overlap. The needle is not empty.
-#[inline]
+#[inline(always)]
 pub fn for_each_match(
     haystack: &[u8],
     needle: &[u8],
     limit: usize,
     mut visit: impl FnMut(usize) -> PyResult<()>,
 ) -> PyResult<()> {
-    let finder = (needle.len() > 1 && haystack.len() >= SHORT).then(|| Box::new(memmem::Finder::new(needle)));
-    let mut from = 0;
-    for _ in 0..limit {
-        let rest = &haystack[from..];
-        let Some(found) = finder.as_ref().map_or_else(|| find(rest, needle), |finder| finder.find(rest)) else { break };
-        visit(from + found)?;
-        from += found + needle.len();
+    if needle.len() > SHORT {
+        return memmem::find_iter(haystack, needle).take(limit).try_for_each(&mut visit as &mut dyn FnMut(_) -> _);
+    }
+    let (mut found, mut free, mut left) = (occurrences(haystack, needle), 0, limit);
+    while left > 0
+        && let Some(at) = found.next()
+    {
+        if at >= free {
+            visit(at)?;
+            (free, left) = (at + needle.len(), left - 1);
+        }
     }
     Ok(())
 }
 
 pub fn count(haystack: &[u8], needle: &[u8], limit: usize) -> usize {
-    if let [byte] = *needle {
-        return memchr::memchr_iter(byte, haystack).count().min(limit);
+    if let (&[byte], usize::MAX) = (needle, limit) {
+        return simd::count(haystack, |lanes| lanes.is(byte));
     }
     let mut count = 0;
     _ = for_each_match(haystack, needle, limit, |_| {
@@ -149,18 +164,12 @@ impl Text<'_> {
 
     pub fn contains(self, vm: &Vm, item: &Value) -> PyResult<bool> {
         if !self.is_str() && vm.is_index(item) {
-            return Ok(find_byte(&self, crate::types::bytes::to_byte(vm, item)?).is_some());
+            return Ok(simd::find_byte(&self, crate::types::bytes::to_byte(vm, item)?).is_some());
         }
         let refuse =
             || error!(vm, TypeError, "'in <string>' requires string as left operand, not {}", item.type_name());
         Ok(find(&self, &self.operand(vm, item, refuse)?).is_some())
     }
-}
-
-/// `a == b` for slices of the same length, which mostly differ at once.
-#[inline(always)]
-fn same(a: &[u8], b: &[u8]) -> bool {
-    a.first() == b.first() && (a.len() <= 1 || a == b)
 }
 
 methods! { impl Shared as SEARCH:

@@ -3,10 +3,16 @@
 use super::{Text, fill_with, put, utf8};
 use crate::object::Receiver;
 use crate::object::prelude::*;
+use crate::rt::simd;
 use crate::types::slice::{Span, Subscript, wrap_index};
 use crate::types::str::StrBuilder;
 
 pub fn item(this: &Value, vm: &Vm, key: &Value) -> PyResult {
+    if let (Some(text), Some(index)) = (this.downcast::<Str>(), key.as_small_int())
+        && let Some(position) = wrap_index(index as isize, text.len())
+    {
+        return Str::from_code_point(vm, utf8::decode(text.as_bytes(), text.offset_of(position)).0).into_py(vm);
+    }
     // The key comes first: its `__index__` may resize a bytearray.
     let (subscript, text) = (Subscript::parse(vm, key)?, Text::receive(vm, this)?);
     let (prefix, kind) = match text {
@@ -42,17 +48,21 @@ impl Text<'_> {
         let bytes = &**self;
         if !self.is_wide() {
             return self.build(vm, span.len, span.len, |out| match span.step {
-                -1 => out.iter_mut().zip(bytes[..=span.start].iter().rev()).for_each(|(slot, &byte)| *slot = byte),
+                -1 => reverse_bytes(out, &bytes[..=span.start]),
+                2 => out.iter_mut().zip(bytes[span.start..].chunks(2)).for_each(|(slot, pair)| *slot = pair[0]),
                 _ => out.iter_mut().zip(span.positions()).for_each(|(slot, position)| *slot = bytes[position]),
             });
         }
+        if span.step == -1 && span.len == self.length() {
+            return self.build(vm, bytes.len(), span.len, |out| reverse_text(out, bytes));
+        }
         let (mut out, mut at) = (StrBuilder::new(), self.offset_of(span.start));
         for index in 1..=span.len {
-            out.push_counted(&bytes[at..utf8::decode(bytes, at).1], 1);
+            out.push_code_point(utf8::decode(bytes, at).0);
             at = match span.step {
                 _ if index == span.len => break,
                 -8..=-1 => (span.step..0).fold(at, |at, _| utf8::previous(bytes, at)),
-                1..8 => (0..span.step).fold(at, |at, _| utf8::decode(bytes, at).1),
+                1..8 => (0..span.step).fold(at, |at, _| utf8::next(bytes, at)),
                 _ => self.offset_of(span.position(index)),
             };
         }
@@ -60,9 +70,25 @@ impl Text<'_> {
     }
 }
 
+fn reverse_bytes(out: &mut [u8], bytes: &[u8]) {
+    simd::widest(out.len(), || out.iter_mut().zip(bytes.iter().rev()).for_each(|(slot, &byte)| *slot = byte));
+}
+
+/// Reverses the bytes, and then puts those of each character back in order.
+fn reverse_text(out: &mut [u8], text: &[u8]) {
+    reverse_bytes(out, text);
+    for at in simd::positions(text, |lanes| lanes.within(0xc0, 0xff)) {
+        let (end, width) = (text.len() - at, utf8::next(text, at) - at);
+        out.swap(end - width, end - 1);
+        if width == 4 {
+            out.swap(end - 3, end - 2);
+        }
+    }
+}
+
 /// `+` on `bytes` and `bytearray`.
 pub fn concat(this: Text, vm: &Vm, other: &Value) -> PyResult {
-    let Ok(tail) = vm.buffer(other) else {
+    let Ok(tail) = this.operand(vm, other, Raised::already) else {
         let class = match &this {
             Text::Bytes(bytes) => bytes.class(),
             Text::Str(text) => text.class(),

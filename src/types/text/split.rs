@@ -1,7 +1,8 @@
 //! Splitting, stripping and joining.
 
-use super::{Shared, Text, put, search};
+use super::{Shared, Text, put, search, utf8};
 use crate::object::prelude::*;
+use crate::rt::simd;
 use crate::types::unicode;
 
 /// A count in which anything negative means no limit.
@@ -13,24 +14,59 @@ impl Text<'_> {
     /// Moves forward from an offset over characters that pass a test.
     #[inline(always)]
     fn skip(&self, mut at: usize, passes: impl Fn(u32) -> bool) -> usize {
-        if !self.is_wide() {
-            return at + self[at..].iter().take_while(|&&byte| passes(byte.into())).count();
-        }
-        while let Some((_, next)) = (at < self.len()).then(|| self.character(at)).filter(|&(code, _)| passes(code)) {
-            at = next;
+        let (bytes, is_wide) = (&**self, self.is_wide());
+        while let Some(&byte) = bytes.get(at) {
+            match if byte >= 0x80 && is_wide { utf8::decode(bytes, at) } else { (byte.into(), at + 1) } {
+                (code, next) if passes(code) => at = next,
+                _ => break,
+            }
         }
         at
     }
 
     #[inline(always)]
     fn skip_back(&self, mut end: usize, passes: impl Fn(u32) -> bool) -> usize {
-        if !self.is_wide() {
-            return end - self[..end].iter().rev().take_while(|&&byte| passes(byte.into())).count();
-        }
-        while let Some(start) = (end > 0).then(|| self.previous(end)).filter(|&start| passes(self.character(start).0)) {
+        let (bytes, is_wide) = (&**self, self.is_wide());
+        while let Some(&byte) = bytes.get(end.wrapping_sub(1)) {
+            let start = if byte >= 0x80 && is_wide { utf8::previous(bytes, end) } else { end - 1 };
+            if !passes(if start + 1 < end { utf8::decode(bytes, start).0 } else { byte.into() }) {
+                break;
+            }
             end = start;
         }
         end
+    }
+
+    /// Where each whitespace character starts and ends.
+    #[inline(always)]
+    fn spaces(&self) -> impl Iterator<Item = (usize, usize)> {
+        let (bytes, lowest) = (&**self, if self.is_str() { 0x1c } else { b' ' });
+        // The first bytes of the spaces beyond ASCII.
+        let [two, low, high] = if self.is_wide() { [0xc2, 0xe1, 0xe3] } else { [b' '; 3] };
+        let test = move |lanes: simd::Lanes| {
+            lanes.within(9, 13) | lanes.within(lowest, b' ') | lanes.is(two) | lanes.within(low, high)
+        };
+        simd::positions(bytes, test).filter_map(|at| match bytes[at] {
+            ..0x80 => Some((at, at + 1)),
+            _ => Some(utf8::decode(bytes, at)).filter(|&(code, _)| unicode::is_space(code)).map(|(_, end)| (at, end)),
+        })
+    }
+
+    /// Where each line break starts and ends. The "\n" of a "\r\n" also comes by itself.
+    #[inline(always)]
+    fn line_breaks(&self) -> impl Iterator<Item = (usize, usize)> {
+        let (bytes, is_str) = (&**self, self.is_str());
+        let [two, three] = if self.is_wide() { [0xc2, 0xe2] } else { [b'\n'; 2] };
+        let test =
+            move |lanes: simd::Lanes| lanes.within(10, 13) | lanes.within(0x1c, 0x1e) | lanes.is(two) | lanes.is(three);
+        simd::positions(bytes, test).filter_map(move |at| match bytes[at] {
+            b'\n' => Some((at, at + 1)),
+            b'\r' => Some((at, at + 1 + usize::from(bytes.get(at + 1) == Some(&b'\n')))),
+            _ if !is_str => None,
+            _ => Some(utf8::decode(bytes, at))
+                .filter(|&(code, _)| unicode::is_line_break(code))
+                .map(|(_, end)| (at, end)),
+        })
     }
 
     fn separator<'b>(&self, vm: &Vm, value: &'b Value, expected: &str) -> PyResult<Text<'b>> {
@@ -44,7 +80,7 @@ impl Text<'_> {
     fn trimmed(&self, vm: &Vm, (left, right): (bool, bool), strips: impl Fn(u32) -> bool + Copy) -> PyResult {
         let start = if left { self.skip(0, strips) } else { 0 };
         let end = if right && start < self.len() { self.skip_back(self.len(), strips) } else { self.len() };
-        self.part(vm, &self[start..end])
+        self.range(vm, start, end)
     }
 
     #[inline(always)]
@@ -69,7 +105,7 @@ impl Text<'_> {
         };
         let is_reusable = found.is_some() && !matches!(self, Text::Lent(_));
         let middle = if is_reusable { separator.clone() } else { self.part(vm, &self[start..end])? };
-        (self.part(vm, &self[..start])?, middle, self.part(vm, &self[end..])?).into_py(vm)
+        (self.range(vm, 0, start)?, middle, self.range(vm, end, self.len())?).into_py(vm)
     }
 
     /// Joins pieces, whose sizes in bytes and in characters are added up first.
@@ -84,11 +120,14 @@ impl Text<'_> {
         let gaps = pieces.len().saturating_sub(1);
         let size = self.len().checked_mul(gaps).and_then(|gaps| gaps.checked_add(size));
         let size = size.ok_or_else(|| error!(vm, OverflowError, "join() result is too long for a Python string"))?;
+        let separator = &**self;
         self.build(vm, size, len + self.length() * gaps, |mut out| {
             put(&mut out, pieces.next().unwrap_or_default());
             for piece in pieces {
-                if !self.is_empty() {
-                    put(&mut out, self);
+                match *separator {
+                    [] => {}
+                    [byte] => put(&mut out, &[byte]),
+                    _ => put(&mut out, separator),
                 }
                 put(&mut out, piece);
             }
@@ -115,6 +154,11 @@ impl Text<'_> {
                     len,
                 )
             }
+            _ if items.iter().all(|item| item.is_exactly(&BYTES)) => {
+                let pieces = || items.iter().map(|item| item.downcast::<Bytes>().map_or(&[][..], Bytes::as_bytes));
+                let size = pieces().map(<[u8]>::len).sum();
+                self.assemble(vm, pieces(), size, size)
+            }
             _ => {
                 let mut pieces = try_vec(vm, items.len())?;
                 for (index, item) in items.iter().enumerate() {
@@ -131,28 +175,33 @@ methods! { impl Shared as SPLIT:
     /// Return the parts between separators, or between runs of whitespace, making at most maxsplit cuts.
     #[signature = "($self, /, sep=None, maxsplit=-1)"]
     fn split(this: Text, vm: &Vm, separator: Option<&Value>, cuts: Option<isize>) -> PyResult<Vec<Value>> {
-        let (mut parts, mut start, cuts) = (Vec::with_capacity(8), 0, limit(cuts));
+        let (mut parts, mut start, cuts) = (Vec::with_capacity(12), 0, limit(cuts));
         if let Some(separator) = separator {
-            let separator = this.separator(vm, separator, "str or None")?;
-            search::for_each_match(&this, &separator, cuts, |end| {
-                parts.try_push(vm, this.part(vm, &this[core::mem::replace(&mut start, end + separator.len())..end])?)
+            let separator = &*this.separator(vm, separator, "str or None")?;
+            search::for_each_match(&this, separator, cuts, |end| {
+                parts.try_push(vm, this.range(vm, core::mem::replace(&mut start, end + separator.len()), end)?)
             })?;
-            return parts.try_push(vm, this.part(vm, &this[start..])?).map(|()| parts);
+            return parts.try_push(vm, this.range(vm, start, this.len())?).map(|()| parts);
         }
-        loop {
-            start = this.skip(start, |code| this.is_space(code));
-            if start == this.len() {
-                return Ok(parts);
+        for (end, next) in this.spaces() {
+            if end > start {
+                if parts.len() == cuts {
+                    break;
+                }
+                parts.try_push(vm, this.range(vm, start, end)?)?;
             }
-            let end = if parts.len() == cuts { this.len() } else { this.skip(start, |code| !this.is_space(code)) };
-            parts.try_push(vm, this.part(vm, &this[core::mem::replace(&mut start, end)..end])?)?;
+            start = next;
         }
+        if start < this.len() {
+            parts.try_push(vm, this.range(vm, start, this.len())?)?;
+        }
+        Ok(parts)
     }
 
     /// Like split, but cut from the right.
     #[signature = "($self, /, sep=None, maxsplit=-1)"]
     fn rsplit(this: Text, vm: &Vm, separator: Option<&Value>, cuts: Option<isize>) -> PyResult<Vec<Value>> {
-        let (mut parts, mut end, cuts) = (Vec::new(), this.len(), limit(cuts));
+        let (mut parts, mut end, cuts) = (Vec::with_capacity(8), this.len(), limit(cuts));
         if let Some(separator) = separator {
             let separator = this.separator(vm, separator, "str or None")?;
             while let Some(found) = (parts.len() < cuts).then(|| search::rfind(&this[..end], &separator)).flatten() {
@@ -162,7 +211,7 @@ methods! { impl Shared as SPLIT:
         } else {
             while let stop @ 1.. = this.skip_back(end, |code| this.is_space(code)) {
                 end = if parts.len() == cuts { 0 } else { this.skip_back(stop, |code| !this.is_space(code)) };
-                parts.try_push(vm, this.part(vm, &this[end..stop])?)?;
+                parts.try_push(vm, this.range(vm, end, stop)?)?;
             }
         }
         parts.reverse();
@@ -172,19 +221,15 @@ methods! { impl Shared as SPLIT:
     /// Return the lines, with their line breaks if keepends is true.
     #[signature = "($self, /, keepends=False)"]
     fn splitlines(this: Text, vm: &Vm, keep_ends: Option<bool>) -> PyResult<Vec<Value>> {
-        let (mut lines, mut start) = (Vec::new(), 0);
-        while start < this.len() {
-            let end = match this.is_str() {
-                true => this.skip(start, |code| (0x20..0x85).contains(&code) || !unicode::is_line_break(code)),
-                false => memchr::memchr2(b'\n', b'\r', &this[start..]).map_or(this.len(), |found| start + found),
-            };
-            let next = match this[end..] {
-                [] => end,
-                [b'\r', b'\n', ..] => end + 2,
-                _ => this.character(end).1,
-            };
-            lines.try_push(vm, this.part(vm, &this[start..if keep_ends == Some(true) { next } else { end }])?)?;
-            start = next;
+        let (mut lines, mut start) = (Vec::with_capacity(8), 0);
+        for (end, next) in this.line_breaks() {
+            if end >= start {
+                lines.try_push(vm, this.range(vm, start, if keep_ends == Some(true) { next } else { end })?)?;
+                start = next;
+            }
+        }
+        if start < this.len() {
+            lines.try_push(vm, this.range(vm, start, this.len())?)?;
         }
         Ok(lines)
     }
