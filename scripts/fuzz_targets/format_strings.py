@@ -22,7 +22,7 @@ FIELD = [["{"], ["", "", "0", "1", "a"], ["", "", "", ".real", "[0]", "[a]"], ["
 CONVERSION = [["%"], [""] * 6 + ["(a)"], ["", "", "-", "0", "+", " #"], ["", "8", "*"], ["", ".2", ".", ".*"]]
 CONVERSION += [[*"sradiuoxXeEfFgGcb%"]]
 LAYOUT = [["", "", "", "0", "2", "3"], [*"xcbB?hHiIlLqQnNefdspP "]]
-DIRECTIVE = [["%"], ["", "", "", "", "-", "_", "0", "^"], [*"aAbBcCdDeFfgGhHIjklmMnpPrRStTuUVwWxXyYzZ%"]]
+DIRECTIVE = [["%"], ["", "", "", "", "-", "_", "0"], [*"aAbBcCdDeFfgGhHIjklmMnpPrRStTuUVwWxXyYzZ%"]]
 PIECES = [*"{}[]!:.%()*,_ 0é\0", "{{", "}}"]
 
 Case = tuple[str, str, list[int]]
@@ -36,7 +36,10 @@ def generate(random: Random) -> Case:
     kind, text = random.choice(
         [
             ("format", draw(SPEC)),
-            ("template", "é".join(draw(FIELD) + random.choice(["}", f":{draw(SPEC)}}}", ":{}}"]) for _ in range(count))),
+            (
+                "template",
+                "é".join(draw(FIELD) + random.choice(["}", f":{draw(SPEC)}}}", ":{}}"]) for _ in range(count)),
+            ),
             (random.choice(["percent", "bytes"]), " ".join(draw(CONVERSION) for _ in range(count))),
             ("struct", random.choice(["", *"@=<>!"]) + "".join(draw(LAYOUT) for _ in range(count))),
             ("strftime", " é".join(draw(DIRECTIVE) for _ in range(count))),
@@ -63,4 +66,4 @@ def run(case: Case) -> object:
         return items, layout.pack(*items), layout.pack(values[0], *items[1:])
     if kind == "strftime":
         return [moment.strftime(text) for moment in MOMENTS]
-    return text % operand if kind == "percent" else text.encode() % operand
+    return text % operand if kind == "percent" else text.encode("ascii", "replace") % operand

@@ -93,12 +93,6 @@ impl<'a> Text<'a> {
         if self.is_wide() { utf8::decode(self, at) } else { (self[at].into(), at + 1) }
     }
 
-    /// Where the character that ends at an offset starts.
-    #[inline(always)]
-    fn previous(&self, end: usize) -> usize {
-        if self.is_wide() { utf8::previous(self, end) } else { end - 1 }
-    }
-
     #[inline(always)]
     fn is_space(&self, code: u32) -> bool {
         if self.is_str() { unicode::is_space(code) } else { is_space(code as u8) }
