@@ -5,6 +5,7 @@ import _scheduler
 import asyncio
 import os
 import selectors
+import socket
 from asyncio import base_events, format_helpers, selector_events, unix_events
 from heapq import heapify, heappop
 from select import POLLIN, POLLOUT
@@ -18,6 +19,8 @@ _Selector: "Any" = selectors._PollLikeSelector
 _Transport: "Any" = vars(selector_events)["_SelectorSocketTransport"]
 _Loop: "Any" = unix_events._UnixSelectorEventLoop
 _MANY_TIMERS = 100
+# After a read of this size the port receives nothing ahead.
+_BULK = 8192
 
 
 def _open_port() -> "Any":
@@ -55,10 +58,12 @@ class PortSelector(_Selector):
 class SocketTransport(_Transport):
     """A stream whose bytes come through the port."""
 
+    _is_in_bulk = False
+
     def __init__(self, loop: "EventLoop", *args: "Any", **options: "Any") -> None:
         self._port = loop._port
         super().__init__(loop, *args, **options)
-        self._port.set_stream(self._sock_fd, True)
+        self._port.set_role(self._sock_fd, "stream")
 
     def set_protocol(self, protocol: asyncio.BaseProtocol) -> None:
         super().set_protocol(protocol)
@@ -76,8 +81,25 @@ class SocketTransport(_Transport):
             self._buffer.append(memoryview(data)[sent:])
             self._maybe_pause_protocol()
 
+    def pause_reading(self) -> None:
+        # A bulk transfer pauses after every read, and has usually resumed before the socket is ready again.
+        if self._is_in_bulk and self.is_reading() and not self._loop._debug:
+            self._paused = True
+        else:
+            super().pause_reading()
+
+    def resume_reading(self) -> None:
+        key = self._paused and not self._closing and self._loop._selector._fd_to_key.get(self._sock_fd)
+        if key and key.data[0]:
+            self._paused = False
+        else:
+            super().resume_reading()
+
     def _read_ready(self) -> None:
         if self._conn_lost:
+            return
+        if self._paused:
+            self._loop._remove_reader(self._sock_fd)
             return
         protocol = self._protocol
         failure = None
@@ -93,6 +115,7 @@ class SocketTransport(_Transport):
                     return
             elif data := self._port.receive(self._sock_fd, self.max_size):
                 failure = "Fatal error: protocol.data_received() call failed."
+                self._is_in_bulk = len(data) >= _BULK
                 protocol.data_received(data)
                 return
         except (SystemExit, KeyboardInterrupt):
@@ -104,8 +127,28 @@ class SocketTransport(_Transport):
             self._read_ready__on_eof()
 
     def _call_connection_lost(self, error: BaseException | None) -> None:
-        self._port.set_stream(self._sock_fd, False)
+        self._port.set_role(self._sock_fd, None)
         super()._call_connection_lost(error)
+
+
+class Listener:
+    """Stands in for a listening socket, whose connections come through the port."""
+
+    def __init__(self, port: "Any", sock: socket.socket) -> None:
+        self._port, self._sock = port, sock
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self._sock, name)
+
+    def accept(self) -> "tuple[socket.socket, Any]":
+        sock = self._sock
+        if (fd := self._port.accept(sock.fileno())) is None:
+            return sock.accept()
+        connection = socket.socket(sock.family, sock.type, sock.proto, fd)
+        try:
+            return connection, connection.getpeername()
+        except OSError:
+            return connection, None
 
 
 def report_failure(handle: "Any", error: BaseException) -> None:
@@ -129,6 +172,18 @@ class EventLoop(_scheduler.Scheduler, _Loop):
     def _make_socket_transport(self, sock: "Any", *args: "Any", **options: "Any") -> SocketTransport:
         self._ensure_fd_no_transport(sock)
         return SocketTransport(self, sock, *args, **options)
+
+    def _start_serving(self, protocol_factory: object, sock: "Any", *args: object, **options: object) -> None:
+        # asyncio comes here again with the stand-in, after it has run out of descriptors.
+        if type(sock) is socket.socket:
+            self._port.set_role(sock.fileno(), "listener")
+            sock = Listener(self._port, sock)
+        super()._start_serving(protocol_factory, sock, *args, **options)
+
+    def _stop_serving(self, sock: socket.socket) -> None:
+        self._remove_reader(sock.fileno())
+        self._port.set_role(sock.fileno(), None)
+        super()._stop_serving(sock)
 
     def _drop_cancelled_timers(self) -> None:
         timers = self._scheduled

@@ -6,6 +6,7 @@ A target is a file in fuzz_targets/ that defines:
     run(input)        uses the input. It runs on apython, in an empty folder, under limits of time and memory.
     ALLOWED           the exceptions that `run` may raise. Any other is a fault.
     COMPARED          whether CPython must give the same repr() of the result, or the same type of exception.
+    COST              is optional: a target that is N times as slow as most gets an Nth of the cases.
     is_known(input)   is optional, and says that a difference from CPython is one that we accept.
 
 Case N depends only on N, so `--seed N --cases 1` repeats it.
@@ -101,15 +102,17 @@ def main() -> int:
     parser.add_argument("apython", type=os.path.abspath)
     parser.add_argument("targets", nargs="*", default=sorted(path.stem for path in TARGETS.glob("[!_]*.py")))
     parser.add_argument("--seed", type=int, default=0, help="the first case")
-    parser.add_argument("--cases", type=int, default=BATCH, help="how many cases each target gets")
+    parser.add_argument("--cases", type=int, help=f"how many cases each target gets, in place of {BATCH}")
     parser.add_argument("--seconds", type=float, default=0, help="go on until each target has run this long")
     parser.add_argument("--crashes-only", action="store_true", help="do not compare results with CPython's")
     options = parser.parse_intermixed_args()
     failed = 0
     for name in options.targets:
         start, tried, found = time.monotonic(), 0, 0
-        while tried < options.cases or time.monotonic() < start + options.seconds:
-            count = min(BATCH, options.cases - tried) if tried < options.cases else BATCH
+        batch = BATCH // getattr(load(name), "COST", 1)
+        wanted = options.cases or batch
+        while tried < wanted or time.monotonic() < start + options.seconds:
+            count = min(batch, wanted - tried) if tried < wanted else batch
             seeds = range(options.seed + tried, options.seed + tried + count)
             for problem in problems(options.apython, name, seeds, not options.crashes_only):
                 print(problem, flush=True)

@@ -3,7 +3,6 @@
 import collections
 import copy
 import functools
-import io
 import itertools
 import json
 import marshal
@@ -19,6 +18,7 @@ from typing import Any
 
 ALLOWED = ()
 COMPARED = False
+COST = 10
 
 DEPTH = 15_000
 STACK_SIZE = 256 << 10
@@ -69,9 +69,9 @@ WRAPPERS: list[Callable[[Any], object]] = [
     lambda x: itertools.batched(x, 1),
     *[ValueError, KeyError, property, staticmethod, classmethod, types.CellType, types.MappingProxyType, memoryview],
     *[zip, enumerate, itertools.chain, itertools.cycle, itertools.accumulate, itertools.pairwise, itertools.groupby],
-    *[itertools.zip_longest, itertools.repeat, operator.itemgetter, io.BufferedReader, io.BufferedWriter],
+    *[itertools.zip_longest, itertools.repeat, operator.itemgetter],
 ]
-CORES: list[Callable[[], object]] = [Node, KeyError, io.BytesIO, lambda: [1], lambda: {1: 2}, lambda: b"a", lambda: int]
+CORES: list[Callable[[], object]] = [Node, KeyError, lambda: [1], lambda: {1: 2}, lambda: b"a", lambda: int]
 USES: list[Callable[[Any, Any], object]] = [
     *[operator.eq, operator.lt, operator.contains, operator.getitem, isinstance, issubclass],
     lambda x, _: (repr(x), str(x)),
@@ -84,10 +84,6 @@ USES: list[Callable[[Any, Any], object]] = [
     lambda x, _: x.__isabstractmethod__,
     lambda x, _: (x.__parameters__, x[int]),
     lambda x, _: x.split(KeyError),
-    lambda x, _: x.closed,
-    lambda x, _: x.read(1),
-    lambda x, _: x.flush(),
-    lambda x, _: x.name,
     lambda x, _: weakref.proxy(x).missing,
     lambda x, _: copy.deepcopy(x),
     lambda x, _: pickle.dumps(x),

@@ -45,12 +45,23 @@ fn fault_action() -> Action {
     Action::new(report_fault as *const () as usize, SA_SIGINFO | SA_NODEFER | SA_RESETHAND)
 }
 
+const HANDLER_STACK_SIZE: usize = 64 << 10;
+
+/// Gives this thread's signal handlers a stack.
+///
+/// # Safety
+/// The memory stays mapped, and holds nothing of value while the stack pointer is outside it.
+pub(super) unsafe fn handle_signals_at(bottom: usize) {
+    let stack = stack_t { ss_sp: bottom as *mut _, ss_flags: 0, ss_size: HANDLER_STACK_SIZE as u64 };
+    // SAFETY: the caller's promise.
+    _ = unsafe { syscall!(sigaltstack, &stack, 0) };
+}
+
 pub(super) fn catch_faults() {
     // A fault may be an overflow of the ordinary stack.
-    static mut HANDLER_STACK: [u8; 64 << 10] = [0; _];
-    let stack = stack_t { ss_sp: (&raw mut HANDLER_STACK).cast(), ss_flags: 0, ss_size: 64 << 10 };
+    static mut HANDLER_STACK: [u8; HANDLER_STACK_SIZE] = [0; _];
     // SAFETY: nothing else uses that memory.
-    _ = unsafe { syscall!(sigaltstack, &stack, 0) };
+    unsafe { handle_signals_at((&raw mut HANDLER_STACK).addr()) };
     for number in [SIGSEGV, SIGBUS, SIGILL, SIGFPE] {
         _ = signal::set_action(number, &fault_action());
     }

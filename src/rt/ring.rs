@@ -8,7 +8,7 @@ use super::mapping::{Mapping, PAGE_SIZE};
 use super::sys::{self, Errno, Fd, Result, syscall};
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicU16, AtomicU32};
-use linux_raw_sys::general::{MAP_ANONYMOUS, MAP_PRIVATE, MAP_SHARED, PROT_READ, PROT_WRITE};
+use linux_raw_sys::general::{MAP_ANONYMOUS, MAP_PRIVATE, MAP_SHARED, O_CLOEXEC, PROT_READ, PROT_WRITE};
 use linux_raw_sys::io_uring::*;
 
 const REQUESTS: u32 = 256;
@@ -131,6 +131,12 @@ impl Ring {
             tag,
             ..Request::default()
         })
+    }
+
+    /// Asks for a listening socket's connections until it is cancelled. Each result is a new descriptor.
+    pub fn accept(&self, fd: Fd, tag: u64) -> Result<()> {
+        let (operation, priority) = (io_uring_op::IORING_OP_ACCEPT as u8, IORING_ACCEPT_MULTISHOT as u16);
+        self.push(Request { operation, priority, fd, events: O_CLOEXEC, tag, ..Request::default() })
     }
 
     /// Withdraws a request. The kernel lets go of its descriptor at the next `enter`.

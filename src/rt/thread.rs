@@ -160,8 +160,10 @@ unsafe extern "C" fn clone(flags: u32, stack_top: usize, launch: *mut Launch) ->
 }
 
 unsafe extern "C" fn run(launch: *mut Launch) -> ! {
-    // SAFETY: `spawn` handed `launch` over. It is freed, and the body is run, under the lock.
+    // SAFETY: `spawn` handed `launch` over. It is freed, and the body is run, under the lock. Handlers use the far end
+    // of the stack, which is unused above the guard page, and no longer matters below it.
     unsafe {
+        super::fatal::handle_signals_at((*launch).stack.bottom + super::memory::PAGE_SIZE);
         acquire((*launch).stack);
         let Launch { body, .. } = *Box::from_raw(launch);
         body();

@@ -35,7 +35,7 @@ impl MappingProxy {
 
     /// The mapping, which may be another proxy, and so on to any depth.
     fn inner(&self, vm: &Vm) -> PyResult<&Value> {
-        if crate::rt::stack::is_low() { Err(vm.recursion_error("")) } else { Ok(&self.mapping) }
+        vm.check_stack().map(|()| &self.mapping)
     }
 }
 

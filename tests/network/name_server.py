@@ -1,6 +1,7 @@
 """The stub resolver, against a name server of our own on loopback."""
 
 import _dns
+import _resolver
 import socket
 import threading
 
@@ -35,3 +36,16 @@ with socket.socket(type=socket.SOCK_DGRAM) as silent:
     print(_dns.ask([silent.getsockname()], "one.test", _dns.A, 0.05))
 print(_dns.ask([server], "one.test", _dns.A, 30), len(_dns.ask([server], "big.test", _dns.A, 30)))
 print(_dns.ask([server], "not.test", _dns.A, 30), _dns.ask([server], "bad.test", _dns.A, 30))
+
+# getaddrinfo, with files of our own in place of the system's. Queries for port 53 go to the server above.
+files = {
+    "/etc/hosts": [["192.0.2.7", "listed", "alias"]],
+    "/etc/resolv.conf": [["nameserver", "127.0.0.1"], ["search", "first.test", "second.test"], ["options", "timeout:30"]],
+}
+ask, _resolver._table = _dns.ask, files.get
+_dns.ask = lambda servers, name, *rest: print("asks", servers[0], name) or ask([server], name, *rest)
+for host in ("alias", "one", "not", "not.here", "not.there.", "bad"):
+    try:
+        print(socket.getaddrinfo(host, 80, socket.AF_INET, socket.SOCK_STREAM)[0][4])
+    except socket.gaierror as error:
+        print(error)

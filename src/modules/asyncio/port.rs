@@ -1,9 +1,10 @@
 //! `_io_port`: what the default event loop waits on, by io_uring or by epoll.
 //!
 //! Both report readiness as epoll's level-triggered mode does. On io_uring, a stream socket's next bytes arrive with the
-//! news that it is readable, and wait here for `receive`. One system call then serves a whole turn of the loop.
+//! news that it is readable, and wait here for `receive`, as a listener's connections wait for `accept`. One system
+//! call then serves a whole turn of the loop.
 
-use super::watches::Watches;
+use super::watches::{Role, Watches};
 use crate::modules::blocking::{Duration, milliseconds_until};
 use crate::object::prelude::*;
 use crate::rt::clock::SECOND;
@@ -147,12 +148,24 @@ methods! { impl Port as METHODS:
         self.change(vm, kernel::EPOLL_CTL_DEL, fd, 0)
     }
 
-    /// Say that an open socket is, or is no longer, read only through this port. Bytes that are waiting are dropped.
-    #[signature = "($self, fd, is_stream, /)"]
-    fn set_stream(&self, _vm: &Vm, fd: i32, is_stream: bool) {
+    /// Say that an open socket is read only through this port, as a "stream" or a "listener", or with None that it no longer is.
+    #[signature = "($self, fd, role, /)"]
+    fn set_role(&self, _vm: &Vm, fd: i32, role: &Value) {
+        let role = match role.downcast::<Str>().map(Str::as_bytes) {
+            Some(b"stream") => Role::Stream,
+            Some(b"listener") => Role::Listener,
+            _ => Role::Plain,
+        };
         if matches!(*self.backend.borrow(), Backend::Ring(_)) && sys::descriptor_flags(fd).is_ok() {
-            self.watches.borrow_mut().set_stream(fd, is_stream);
+            self.watches.borrow_mut().set_role(fd, role);
         }
+    }
+
+    /// Return the descriptor of a listener's next connection, or None if the caller should accept it.
+    #[signature = "($self, fd, /)"]
+    fn accept(&self, vm: &Vm, fd: i32) -> PyResult<Option<i32>> {
+        let connection = self.watches.borrow_mut().take_connection(fd);
+        vm.checked(connection.transpose())
     }
 
     /// Wait at most some seconds, and return the ready descriptors with their events. An error counts as every event.
@@ -211,8 +224,11 @@ methods! { impl Port as METHODS:
     /// Close the port.
     #[signature = "($self, /)"]
     fn close(&self, _vm: &Vm) {
-        if let Backend::Epoll(epoll) = self.backend.take() {
-            _ = sys::close(epoll);
+        match self.backend.take() {
+            Backend::Epoll(epoll) => _ = sys::close(epoll),
+            // Completions may hold descriptors.
+            Backend::Ring(ring) if self.forks.get() == thread::forks() => _ = self.reap(&ring),
+            _ => {}
         }
         self.watches.take();
     }

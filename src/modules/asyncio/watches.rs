@@ -1,9 +1,31 @@
-//! Level-triggered readiness on top of an io_uring, with the bytes of stream sockets received ahead.
+//! Level-triggered readiness on top of an io_uring, with bytes received and connections accepted ahead.
 
 use crate::object::prelude::*;
 use crate::rt::ring::{BUFFER_SIZE, Completion, Ring};
 use crate::rt::sys::{self, Errno, Fd};
+use alloc::collections::VecDeque;
 use linux_raw_sys::general::{POLLERR, POLLIN};
+
+/// Marks the tag of an accept, whose results have to be closed even if nobody wants them any more.
+const ACCEPTING: u64 = 1 << 31;
+
+/// What the ring may do for a descriptor, besides saying that it is ready.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Plain,
+    Stream,
+    Listener,
+}
+
+/// A connection that the program has yet to take.
+struct Accepted(Fd);
+
+impl Drop for Accepted {
+    fn drop(&mut self) {
+        _ = sys::close(self.0);
+    }
+}
 
 /// What the ring knows of one descriptor.
 #[derive(Default)]
@@ -11,12 +33,13 @@ struct Watch {
     interest: u32,
     /// The tag of the poll that is in the ring, and its events.
     poll: Option<(u64, u32)>,
-    /// The tag of the receive that is in the ring. It may deliver after it is cancelled, so the tag stays until its end.
+    /// The tag of the receive or accept that is in the ring. It may deliver after it is cancelled, so it stays until its end.
     receive: Option<u64>,
-    is_stream: bool,
-    /// Large transfers skip the ring's buffers, and are read straight into the program's own.
-    is_bulk: bool,
+    role: Role,
+    /// The program does its own reading: of large transfers, which skip the ring's buffers, and after an accept has failed.
+    is_direct: bool,
     inbox: Vec<u8>,
+    accepted: VecDeque<Accepted>,
     /// The end of the stream, or its failure, which follows the inbox.
     end: Option<sys::Result<()>>,
     /// The last turn in which it was reported, and its place in that report.
@@ -51,9 +74,9 @@ impl Watches {
         if cancelled == [None; 2] { Ok(()) } else { ring.enter(Some(0)) }
     }
 
-    pub fn set_stream(&mut self, fd: Fd, is_stream: bool) {
+    pub fn set_role(&mut self, fd: Fd, role: Role) {
         let watch = self.get(fd);
-        *watch = Watch { interest: watch.interest, poll: watch.poll, is_stream, ..Watch::default() };
+        *watch = Watch { interest: watch.interest, poll: watch.poll, role, ..Watch::default() };
     }
 
     /// Forgets the requests of a ring that is being replaced.
@@ -91,12 +114,17 @@ impl Watches {
             self.requests_made = self.requests_made.wrapping_add(2);
             let tag = u64::from(self.requests_made) << 32 | fd as u64;
             let watch = self.get(fd);
-            let (reads, has_mail) = (watch.interest & POLLIN != 0, !watch.inbox.is_empty() || watch.end.is_some());
+            let (reads, has_mail) = (
+                watch.interest & POLLIN != 0,
+                !watch.inbox.is_empty() || watch.end.is_some() || !watch.accepted.is_empty(),
+            );
             match watch.receive {
-                Some(tag) if watch.is_bulk => ring.cancel(tag)?,
-                None if reads && !has_mail && watch.is_stream && !watch.is_bulk => {
-                    ring.receive(fd, *watch.receive.insert(tag | 1 << 32))?
-                }
+                Some(tag) if watch.is_direct => ring.cancel(tag)?,
+                None if reads && !has_mail && !watch.is_direct => match watch.role {
+                    Role::Stream => ring.receive(fd, *watch.receive.insert(tag | 1 << 32))?,
+                    Role::Listener => ring.accept(fd, *watch.receive.insert(tag | ACCEPTING))?,
+                    Role::Plain => {}
+                },
                 _ => {}
             }
             let events = watch.interest & !if has_mail || watch.receive.is_some() { POLLIN } else { 0 };
@@ -115,7 +143,8 @@ impl Watches {
     }
 
     pub fn complete(&mut self, Completion { tag, result, bytes, is_last }: Completion) {
-        let fd = tag as Fd;
+        let fd = (tag & !ACCEPTING) as Fd;
+        let accepted = result.ok().filter(|_| tag & ACCEPTING != 0).map(|new| Accepted(new as Fd));
         self.stale.push(fd);
         let watch = self.get(fd);
         if watch.poll.take_if(|poll| poll.0 == tag).is_some() && result != Err(Errno::ECANCELED) {
@@ -126,13 +155,18 @@ impl Watches {
         }
         watch.receive.take_if(|_| is_last);
         match result {
-            Err(Errno::ECANCELED | Errno::EAGAIN | Errno::EINTR) => return,
+            Err(Errno::ECANCELED) => return,
+            _ if watch.role == Role::Listener => {
+                watch.is_direct = accepted.is_none();
+                watch.accepted.extend(accepted);
+            }
+            Err(Errno::EAGAIN | Errno::EINTR) => return,
             // The pool is empty, so the program reads for itself.
             Err(Errno::ENOBUFS) => {}
             Ok(1..) => watch.inbox.extend_from_slice(bytes),
             end => watch.end = Some(end.map(drop)),
         }
-        watch.is_bulk |= bytes.len() == BUFFER_SIZE;
+        watch.is_direct |= bytes.len() == BUFFER_SIZE;
         if watch.interest & POLLIN != 0 {
             self.report(fd, POLLIN);
         }
@@ -148,9 +182,16 @@ impl Watches {
         }
     }
 
+    /// Takes a connection that the ring has accepted. `None` means that the program should accept for itself.
+    pub fn take_connection(&mut self, fd: Fd) -> Option<sys::Result<Fd>> {
+        let watch = self.by_descriptor.get_mut(fd as usize)?;
+        let taken = watch.accepted.pop_front().map(|accepted| Ok(core::mem::ManuallyDrop::new(accepted).0));
+        taken.or(watch.receive.map(|_| Err(Errno::EAGAIN)))
+    }
+
     pub fn note_direct_read(&mut self, fd: Fd, count: usize) {
         if let Some(watch) = self.by_descriptor.get_mut(fd as usize) {
-            watch.is_bulk = count >= BUFFER_SIZE;
+            watch.is_direct = count >= BUFFER_SIZE;
         }
     }
 }

@@ -80,12 +80,14 @@ pub fn generic_set(object: &Value, vm: &Vm, name: &Str, value: Option<&Value>) -
 impl Vm {
     #[inline]
     pub fn get_attribute(&self, object: &Value, name: &Str) -> PyResult {
+        self.check_stack()?;
         let result = object.class().getattr_slot().unwrap_or(generic_get)(object, self, name);
         result.inspect_err(|_| self.describe_attribute_error(object, name))
     }
 
     /// `getattr`, with `None` in place of `AttributeError`.
     pub fn get_optional_attribute(&self, object: &Value, name: &Str) -> PyResult<Option<Value>> {
+        self.check_stack()?;
         let class = object.class();
         let result = match object.downcast::<Type>() {
             _ if has_generic_getattr(class) => generic_find(object, self, name),

@@ -64,6 +64,12 @@ impl Vm {
         Ok(Recursion(self))
     }
 
+    /// Guards a built-in that passes work on to the object that it wraps. Such chains can be deeper than the stack.
+    #[inline(always)]
+    pub fn check_stack(&self) -> PyResult<()> {
+        if stack::is_low() { Err(self.recursion_error("")) } else { Ok(()) }
+    }
+
     #[cold]
     #[inline(never)]
     pub fn recursion_error(&self, context: &str) -> Raised {

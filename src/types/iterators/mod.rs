@@ -41,6 +41,7 @@ impl Vm {
 
     #[inline(never)]
     fn step_inner(&self, iterator: &Value) -> PyResult<Step> {
-        if crate::rt::stack::is_low() { Err(self.recursion_error("")) } else { self.next(iterator).map(Step::new) }
+        self.check_stack()?;
+        self.next(iterator).map(Step::new)
     }
 }
