@@ -4,7 +4,7 @@ ENTRY(_start)
 SECTIONS
 {
     . = 0x400000 + SIZEOF_HEADERS;
-    .rodata : { *(.rodata .rodata.*) *(.data.rel.ro .data.rel.ro.*) *(.got .got.*) }
+    .rodata : { *(.rodata .rodata.*) }
     .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
     .eh_frame_hdr : { *(.eh_frame_hdr) }
     .eh_frame : { KEEP(*(.eh_frame)) }
@@ -15,6 +15,10 @@ SECTIONS
     /* The kernel maps 64 KB around each page that is touched, so the code that every program runs stays together. */
     .text.startup : { INCLUDE startup_code.ld }
     .text : { *(.text.unlikely .text.unlikely.*) *(.text .text.*) }
+
+    . = ALIGN(4096);
+    /* These are marked writable, and among the constants they would make all of those so. */
+    .data.rel.ro : { *(.data.rel.ro .data.rel.ro.*) *(.got .got.*) }
 
     . = ALIGN(4096);
     .data : { *(.data .data.*) }

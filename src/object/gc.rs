@@ -21,6 +21,8 @@ pub const GENERATIONS: usize = 3;
 
 /// Young collections that find nothing are spaced out, up to this many allocations.
 const MAX_BACK_OFF: usize = 9_000;
+/// How many more old objects are worth a full collection, at the least.
+const LEAST_GROWTH: usize = 100_000;
 
 #[repr(C)]
 struct Link {
@@ -55,6 +57,8 @@ pub struct Collector {
     /// Survivors of the last full collection, and objects promoted to the oldest generation since.
     long_lived: Cell<usize>,
     promoted: Cell<usize>,
+    /// The next full collection is due when the old objects have grown by this part of them: sooner after a fruitful one.
+    growth_divisor: Cell<usize>,
     pub running: Cell<bool>,
 }
 
@@ -69,6 +73,7 @@ pub static COLLECTOR: Global<Collector> = Global::new(Collector {
     back_off: Cell::new(0),
     long_lived: Cell::new(0),
     promoted: Cell::new(0),
+    growth_divisor: Cell::new(1),
     running: Cell::new(false),
 });
 
@@ -267,7 +272,11 @@ impl Collector {
     pub fn due_generation(&self) -> usize {
         let is_due = |generation: usize| self.counts[generation].get() > self.thresholds[generation].get();
         // Full collections wait for the heap to grow by a quarter, which keeps their total cost linear.
-        if is_due(2) && self.promoted.get() >= self.long_lived.get() / 4 { 2 } else { usize::from(is_due(1)) }
+        let (promoted, long_lived) = (self.promoted.get(), self.long_lived.get());
+        // Young collections that back off are too few to bring one, so enough growth does too.
+        let has_grown =
+            self.back_off.get() != 0 && promoted >= (long_lived / self.growth_divisor.get()).max(LEAST_GROWTH);
+        if has_grown || is_due(2) && promoted >= long_lived / 4 { 2 } else { usize::from(is_due(1)) }
     }
 
     /// Makes everything up to `generation` one generation older.
@@ -294,7 +303,7 @@ impl Collector {
             0 => self.back_off.update(|extra| extra / 2),
             1 => self.promoted.update(|count| count + survivors),
             _ => {
-                self.promoted.set(0);
+                self.growth_divisor.set(if garbage.len() * 4 > self.promoted.take() { 3 } else { 1 });
                 self.long_lived.set(survivors);
             }
         }

@@ -1,8 +1,9 @@
 //! The allocator's dealings with the kernel: chunks, large blocks, bounded caches of both, and the reserve.
 
 use super::valgrind;
-use crate::rt::memory::{map, remap, unmap, use_huge_pages};
+use crate::rt::memory::{self, use_huge_pages};
 use core::ptr::null_mut;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The size and alignment of a chunk, which is one huge page.
 pub const CHUNK: usize = 2 << 20;
@@ -63,14 +64,18 @@ impl Spares {
         unsafe { unmap(block, size) };
     }
 
-    fn unmap_all(&mut self) {
-        while self.block_count > 0 {
+    /// Says whether there was a spare to let go of.
+    fn unmap_one(&mut self) -> bool {
+        if self.block_count > 0 {
             self.unmap_oldest_block();
-        }
-        for &chunk in &self.chunks[..core::mem::take(&mut self.chunk_count)] {
+        } else if self.chunk_count > 0 {
+            self.chunk_count -= 1;
             // SAFETY: a spare chunk is a mapping that nobody uses.
-            unsafe { unmap(chunk, CHUNK) };
+            unsafe { unmap(self.chunks[self.chunk_count], CHUNK) };
+        } else {
+            return false;
         }
+        true
     }
 }
 
@@ -79,7 +84,30 @@ pub fn idle_bytes() -> usize {
 }
 
 pub fn unmap_spares() {
-    spares().unmap_all();
+    while spares().unmap_one() {}
+}
+
+/// The bytes of all chunks and blocks, spare ones included, and the most that have been in use at once.
+static MAPPED: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts new memory, and lets go of any spares that would raise the process's peak.
+fn count_growth(size: usize) {
+    let in_use = MAPPED.fetch_add(size, Relaxed) + size - idle_bytes();
+    let allowed = PEAK.fetch_max(in_use, Relaxed).max(in_use) + CHUNK;
+    while MAPPED.load(Relaxed) > allowed && spares().unmap_one() {}
+}
+
+fn map(size: usize) -> *mut u8 {
+    let block = memory::map(size);
+    count_growth(if block.is_null() { 0 } else { size });
+    block
+}
+
+unsafe fn unmap(start: *mut u8, size: usize) {
+    MAPPED.fetch_sub(size, Relaxed);
+    // SAFETY: passed on to the caller.
+    unsafe { memory::unmap(start, size) }
 }
 
 /// Asks the kernel for memory, and again with the caches emptied if it refuses.
@@ -88,14 +116,14 @@ fn insist(request: impl Fn() -> *mut u8) -> *mut u8 {
     if !block.is_null() {
         return block;
     }
-    spares().unmap_all();
+    unmap_spares();
     request()
 }
 
 /// Sets aside whichever reserves are missing, if there is room for them.
 pub fn refill_reserve() {
     for reserve in spares().reserves.iter_mut().rev().filter(|reserve| reserve.is_null()) {
-        *reserve = map(RESERVE);
+        *reserve = memory::map(RESERVE);
     }
 }
 
@@ -103,7 +131,7 @@ pub fn release_reserve(which: Reserve) {
     let reserve = core::mem::take(&mut spares().reserves[which as usize]);
     if !reserve.is_null() {
         // SAFETY: nobody uses the reserve.
-        unsafe { unmap(reserve, RESERVE) };
+        unsafe { memory::unmap(reserve, RESERVE) };
     }
 }
 
@@ -191,7 +219,11 @@ pub fn allocate_fresh(size: usize) -> *mut u8 {
 
 pub unsafe fn resize(block: *mut u8, old_size: usize, new_size: usize) -> *mut u8 {
     // SAFETY: the caller owns the mapping, and a failure leaves it alone.
-    let moved = insist(|| unsafe { remap(block, old_size, new_size) });
+    let moved = insist(|| unsafe { memory::remap(block, old_size, new_size) });
+    if !moved.is_null() {
+        MAPPED.fetch_sub(old_size, Relaxed);
+        count_growth(new_size);
+    }
     if old_size < CHUNK && new_size >= CHUNK && !moved.is_null() {
         use_huge_pages(moved, new_size);
     }
