@@ -2,6 +2,7 @@
 
 import asyncio
 import asyncio.constants
+import contextlib
 import os
 import resource
 import socket
@@ -31,11 +32,14 @@ async def runs_out():
     asyncio.constants.ACCEPT_RETRY_DELAY = 0.05
     loop, limits, starved = asyncio.get_running_loop(), resource.getrlimit(resource.RLIMIT_NOFILE), asyncio.Event()
     loop.set_exception_handler(lambda loop, context: starved.set())
+    resource.setrlimit(resource.RLIMIT_NOFILE, (64, limits[1]))
     async with await asyncio.start_server(greet, "127.0.0.1", 0) as server:
         clients = [socket.create_connection(server.sockets[0].getsockname()) for _ in range(5)]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors() - 1, limits[1]))
-        await starved.wait()
-        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        with contextlib.ExitStack() as fillers:
+            with contextlib.suppress(OSError):
+                while True:
+                    fillers.enter_context(socket.socket())
+            await asyncio.wait_for(starved.wait(), 60)
         for client in clients:
             with client:
                 client.setblocking(False)
