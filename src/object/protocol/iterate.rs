@@ -44,6 +44,10 @@ impl Iter<'_> {
         match &mut self.source {
             Source::Tuple(tuple, index) => *index = tuple.items().skip_from(*index, &mut absorb),
             Source::List(list, index) => *index = list.skip_from(*index, &mut absorb),
+            Source::Bytes(bytes, index) => {
+                let rest = bytes.as_bytes().iter().skip(*index);
+                *index += rest.take_while(|&&byte| absorb(Value::from(byte).borrowed())).count();
+            }
             Source::Iterator(iterator) => loop {
                 let item = match iterator.exact::<Generator>() {
                     Some(generator) => {
