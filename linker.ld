@@ -20,7 +20,8 @@ SECTIONS
     /* These are marked writable, and among the constants they would make all of those so. */
     .data.rel.ro : { *(.data.rel.ro .data.rel.ro.*) *(.got .got.*) }
 
-    . = ALIGN(4096);
+    /* Without the gap the kernel joins the two mappings, and valgrind then reads no symbols. */
+    . = ALIGN(4096) + 4096;
     .data : { *(.data .data.*) }
     .bss : { *(.bss .bss.*) *(COMMON) }
 
