@@ -119,3 +119,51 @@ def strxfrm(string: str, /) -> str:
     """Return a key that sorts strings in the order of the locale."""
     _check_text("strxfrm", string)
     return string
+
+
+# Neither locale translates messages, so these only keep track of domains.
+_domain = "messages"
+_folders: dict[str, str] = {}
+_codesets: dict[str, str] = {}
+
+
+def gettext(message: str, /) -> str:
+    """Return a message in the language of the locale."""
+    _check_text("gettext", message)
+    return message
+
+
+def dgettext(domain: str | None, message: str, /) -> str:
+    """Return a message of a domain in the language of the locale."""
+    return gettext(message)
+
+
+def dcgettext(domain: str | None, message: str, category: int, /) -> str:
+    """Return a message of a domain in the language of one category of the locale."""
+    return gettext(message)
+
+
+def textdomain(domain: str | None, /) -> str:
+    """Return the current domain of messages, after setting it if one is given."""
+    global _domain
+    if domain is not None:
+        _check_text("textdomain", domain)
+        _domain = domain or "messages"
+    return _domain
+
+
+def bindtextdomain(domain: str, folder: str | None, /) -> str:
+    """Return the folder of a domain's catalogues, after setting it if one is given."""
+    _check_text("bindtextdomain", domain)
+    if not domain:
+        raise ValueError("domain must be a non-empty string")
+    if folder is not None:
+        _folders[domain] = posix.fspath(folder)
+    return _folders.get(domain, "/usr/share/locale")
+
+
+def bind_textdomain_codeset(domain: str, codeset: str | None) -> str | None:
+    """Return the encoding of a domain's messages, after setting it if one is given."""
+    if codeset is not None:
+        _codesets[domain] = codeset
+    return _codesets.get(domain)

@@ -14,7 +14,9 @@ Case = tuple[int, str, int, str, str]
 
 
 def number(random: Random) -> str:
-    digits = random.choices(random.choice(["0123456789", "9", "05", "10"]), k=random.choice([1, 2, 4, 9, 19, 20, 38, 39, 60]))
+    digits = random.choices(
+        random.choice(["0123456789", "9", "05", "10"]), k=random.choice([1, 2, 4, 9, 19, 20, 38, 39, 60])
+    )
     return f"{random.choice('+-')}{''.join(digits)}e{random.choice([0, 0, -1, -2, -9, -30, 3, 40])}"
 
 

@@ -20,7 +20,11 @@ CALLS: list[Callable[[Any, Any, int, int], object]] = [
     lambda text, part, i, j: (text.split(part), text.split(part, i), text.rsplit(part, i), text.partition(part)),
     lambda text, part, i, j: (text.find(part, i), text.rfind(part, i, j), text.count(part), part in text),
     lambda text, part, i, j: (text.startswith(part, i), text.endswith(part), text.strip(), text.strip(part)),
-    lambda text, part, i, j: (text.replace(part, part[:1] * 2), text.replace(part[:1], text[-1:]), part.join([text] * 3)),
+    lambda text, part, i, j: (
+        text.replace(part, part[:1] * 2),
+        text.replace(part[:1], text[-1:]),
+        part.join([text] * 3),
+    ),
     lambda text, part, i, j: (text.lower(), text.upper(), text.title(), repr(text), ascii(text), list(text)),
     lambda text, part, i, j: (text[i:j], text[::-1], text[j:i:-3], text[i::2], text[i], text[j], text[-i]),
     lambda text, part, i, j: (text.translate(text.maketrans(part, part[::-1])), text.casefold()),
@@ -39,7 +43,12 @@ def generate(random: Random) -> Case:
     text = "".join(random.choices(alphabet, k=random.randint(0, random.choice([20, 70, 300, 1200]))))
     start = random.randint(0, len(text))
     part = text[start : start + random.choice([1, 1, 2, 3, 9, 40])] or "a"
-    return text, part, random.choice([0, 1, 2, start]), random.choice([random.randint(1, 40), random.randint(0, len(text))])
+    return (
+        text,
+        part,
+        random.choice([0, 1, 2, start]),
+        random.choice([random.randint(1, 40), random.randint(0, len(text))]),
+    )
 
 
 def run(case: Case) -> list[object]:

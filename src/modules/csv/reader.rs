@@ -3,6 +3,7 @@
 use super::{Dialect, FIELD_LIMIT, Quoting, fail};
 use crate::object::prelude::*;
 use crate::object::slots::self_iter;
+use crate::rt::simd::{self, Lanes};
 use crate::types::str::StrBuilder;
 
 payload! {
@@ -37,6 +38,18 @@ struct Row<'a> {
     fields: Vec<Value>,
     field: StrBuilder,
     was_quoted: bool,
+}
+
+impl Dialect {
+    /// How many bytes at the start are ASCII that means nothing in this dialect.
+    #[inline]
+    pub(super) fn plain_prefix(&self, text: &[u8]) -> usize {
+        let byte = |code: Option<u32>| code.map_or(0, |code| code.min(0xff) as u8);
+        let (delimiter, quote, escape) = (byte(Some(self.delimiter)), byte(self.quote), byte(self.escape));
+        let is_special =
+            |lanes: Lanes| !lanes.within(14, 0x7f) | lanes.is(delimiter) | lanes.is(quote) | lanes.is(escape);
+        simd::position(text, is_special).unwrap_or(text.len())
+    }
 }
 
 impl Row<'_> {
@@ -95,16 +108,24 @@ impl Row<'_> {
     /// Takes a line, and says whether it ended the row.
     fn line(&mut self, line: &Str) -> PyResult<bool> {
         let (dialect, mut rest) = (self.dialect, line.code_points());
-        let special = [Some(dialect.delimiter), dialect.quote, dialect.escape]
-            .map(|code| code.map_or(0, |code| code.min(0xff) as u8));
-        while let Some(code) = rest.next() {
+        let keeps_text = !dialect.skips_spaces && *dialect.quoting != Quoting::NonNumeric && dialect.delimiter < 0x80;
+        loop {
+            // A field of plain characters needs no copy of its own.
+            while keeps_text && matches!(self.state, State::RowStart | State::FieldStart) {
+                let len = dialect.plain_prefix(rest.0);
+                self.state = match rest.0.get(len) {
+                    _ if len as isize > FIELD_LIMIT.get() => break,
+                    Some(&byte) if u32::from(byte) == dialect.delimiter => State::FieldStart,
+                    Some(b'\r' | b'\n') if len > 0 => State::RowEnd,
+                    _ => break,
+                };
+                self.fields.try_push(self.vm, Str::from_ascii_range(self.vm, rest.0, 0, len)?.into())?;
+                rest.0 = &rest.0[len + 1..];
+            }
+            let Some(code) = rest.next() else { break };
             self.state = self.character(code)?;
             if matches!(self.state, State::Bare | State::Quoted) {
-                let is_plain = |&&byte: &&u8| {
-                    (14..0x80).contains(&byte) && byte != special[0] && byte != special[1] && byte != special[2]
-                };
-                self.field
-                    .push_ascii(rest.0.split_off(..rest.0.iter().take_while(is_plain).count()).unwrap_or_default());
+                self.field.push_ascii(rest.0.split_off(..dialect.plain_prefix(rest.0)).unwrap_or_default());
             }
         }
         self.state = match self.state {

@@ -28,7 +28,9 @@ impl Dialect {
 
     fn write_field(&self, vm: &Vm, out: &mut StrBuilder, text: &Str, must_quote: bool) -> PyResult<()> {
         let specials = || text.code_points().filter(|&code| self.is_special(code));
-        let is_plain = specials().next().is_none();
+        let ends_as_usual = matches!(self.terminator.as_bytes(), b"\r\n" | b"\n");
+        let is_plain =
+            ends_as_usual && self.plain_prefix(text.as_bytes()) == text.as_bytes().len() || specials().next().is_none();
         let quote = self.quote.filter(|_| must_quote || !is_plain && specials().any(|code| !self.escapes(code)));
         quote.into_iter().for_each(|quote| out.push_code_point(quote));
         if is_plain {

@@ -25,7 +25,7 @@ impl FromValue<'_> for Id {
         }
         match vm.to_clamped_index(value)? {
             ..-1 => raise!(vm, OverflowError, "{kind} is less than minimum"),
-            0xFFFF_FFFF.. => raise!(vm, OverflowError, "{kind} is greater than maximum"),
+            0x1_0000_0000.. => raise!(vm, OverflowError, "{kind} is greater than maximum"),
             id => Ok(Id(id as u32)),
         }
     }

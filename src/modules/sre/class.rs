@@ -34,9 +34,18 @@ pub enum Member {
     Blocks(Box<[u32]>),
 }
 
+pub static WORD_BYTES: [bool; 128] = {
+    let (mut table, mut byte) = ([false; 128], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 #[inline]
-pub fn is_ascii_word(code: u32) -> bool {
-    u8::try_from(code).is_ok_and(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+fn is_ascii_word(code: u32) -> bool {
+    WORD_BYTES.get(code as usize) == Some(&true)
 }
 
 #[inline]
@@ -141,6 +150,8 @@ pub struct Class {
     pub is_tabulated: bool,
     /// The one single-byte character that it lacks, if that is all it lacks.
     pub all_but: Option<u8>,
+    /// Whether it has every character but that one.
+    pub is_broad: bool,
 }
 
 impl Class {
@@ -153,10 +164,7 @@ impl Class {
             }
             _ => None,
         };
-        Class { table, is_tabulated: !utf8 || set.is_within_ascii(), all_but, set }
-    }
-
-    pub fn is_everything(&self) -> bool {
-        self.set.negated && self.set.members.is_empty()
+        let is_broad = all_but.is_some() || set.negated && set.members.is_empty();
+        Class { table, is_tabulated: !utf8 || set.is_within_ascii(), all_but, is_broad, set }
     }
 }

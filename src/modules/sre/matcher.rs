@@ -1,16 +1,23 @@
 //! The backtracking matcher. It works in byte offsets, and keeps its choices on a heap stack.
 
-use super::class::{Class, Folding, is_ascii_word, is_unicode_word};
+use super::class::{Class, Folding, WORD_BYTES, is_unicode_word};
 use super::opcode::*;
 use super::program::{Op, Program, Start};
+use super::window::Window;
+use crate::rt::simd::find_byte;
 use crate::types::text::utf8;
 use alloc::vec::Vec;
 
 /// A register that holds nothing.
 pub const UNSET: usize = usize::MAX;
 
+const LONG_SEARCH: usize = 48;
+
 /// How many choices are retried between checks for signals.
 const POLL_INTERVAL: u32 = 1 << 14;
+
+/// So many registers are reset without a call.
+const FEW_REGISTERS: usize = 12;
 
 #[derive(Clone, Copy)]
 enum Entry {
@@ -113,10 +120,12 @@ pub struct Request<'a> {
 
 impl Request<'_> {
     /// The span of the first match.
+    #[inline(always)]
     pub fn run(&self, scratch: &mut Scratch) -> Result<Option<(usize, usize)>, Abort> {
         if scratch.registers.len() < self.program.registers {
-            scratch.registers.try_reserve(self.program.registers).map_err(|_| Abort::NoMemory)?;
-            scratch.registers.resize(self.program.registers, UNSET);
+            let count = self.program.registers.max(FEW_REGISTERS);
+            scratch.registers.try_reserve(count).map_err(|_| Abort::NoMemory)?;
+            scratch.registers.resize(count, UNSET);
         }
         if self.is_wide { Matcher::<true>(self).search(scratch) } else { Matcher::<false>(self).search(scratch) }
     }
@@ -159,12 +168,11 @@ impl<const WIDE: bool> Matcher<'_, WIDE> {
         let is_bytewise = !WIDE || class.is_tabulated;
         let rest = &self.0.text[at..];
         let rest = &rest[..rest.len().min(max)];
-        if is_bytewise || max == usize::MAX {
+        if class.is_broad && (is_bytewise || max == usize::MAX) {
             if let Some(stop) = class.all_but {
-                return at + memchr::memchr(stop, rest).unwrap_or(rest.len());
-            } else if class.is_everything() {
-                return at + rest.len();
+                return at + find_byte(rest, stop).unwrap_or(rest.len());
             }
+            return at + rest.len();
         }
         if is_bytewise {
             return at + rest.iter().position(|&byte| !class.table[usize::from(byte)]).unwrap_or(rest.len());
@@ -182,6 +190,7 @@ impl<const WIDE: bool> Matcher<'_, WIDE> {
         (0..count).try_fold(at, |at, _| self.step(class, at))
     }
 
+    #[inline(always)]
     fn is_at(&self, place: u32, at: usize) -> bool {
         let text = self.0.text;
         match place {
@@ -191,9 +200,9 @@ impl<const WIDE: bool> Matcher<'_, WIDE> {
             AT_END_LINE => matches!(text[at..], [] | [b'\n', ..]),
             AT_END_STRING => at == text.len(),
             _ => {
-                let is_word = |at| {
-                    let code = self.read(at).0;
-                    if place >= AT_UNI_BOUNDARY { is_unicode_word(code) } else { is_ascii_word(code) }
+                let is_word = |at: usize| {
+                    let code = if text[at] < 0x80 { return WORD_BYTES[usize::from(text[at])] } else { self.read(at).0 };
+                    place >= AT_UNI_BOUNDARY && is_unicode_word(code)
                 };
                 let is_boundary = (at > 0 && is_word(self.previous(at))) != (at < text.len() && is_word(at));
                 !text.is_empty() && is_boundary == matches!(place, AT_BOUNDARY | AT_LOC_BOUNDARY | AT_UNI_BOUNDARY)
@@ -217,16 +226,23 @@ impl<const WIDE: bool> Matcher<'_, WIDE> {
         Some(at)
     }
 
+    #[inline(never)]
     fn search(&self, scratch: &mut Scratch) -> Result<Option<(usize, usize)>, Abort> {
         let &Request { program, text, start, mode, .. } = self.0;
         let mut at = start;
+        let is_long = !WIDE && mode == Mode::Search && text.len() >= start + LONG_SEARCH;
+        let window = match program.start {
+            Start::Table(_) if is_long => program.window.get_or_init(|| Window::of(program)).as_deref(),
+            _ => None,
+        };
         while at + program.min_length <= text.len() {
             let is_last = mode != Mode::Search || matches!(program.start, Start::Anchored);
             let skipped = match &program.start {
                 _ if is_last => Some(0),
                 Start::Anywhere | Start::Anchored => Some(0),
                 Start::Prefix(finder) => finder.find(&text[at..]),
-                Start::Byte(byte) => memchr::memchr(*byte, &text[at..]),
+                Start::Byte(byte) => find_byte(&text[at..], *byte),
+                Start::Table(_) if let Some(window) = window => window.find(&text[at..]),
                 Start::Table(table) => text[at..].iter().position(|&byte| table[usize::from(byte)]),
             };
             let Some(skipped) = skipped else { break };
@@ -256,7 +272,10 @@ impl<const WIDE: bool> Matcher<'_, WIDE> {
             (from <= to && to != UNSET).then_some((from, to))
         };
         scratch.stack.clear();
-        scratch.registers[..=program.marks].fill(UNSET);
+        match scratch.registers.first_chunk_mut::<FEW_REGISTERS>() {
+            Some(few) if program.marks < FEW_REGISTERS => *few = [UNSET; FEW_REGISTERS],
+            _ => scratch.registers[..=program.marks].fill(UNSET),
+        }
         let mut pc = 0;
         loop {
             // Go forward until something fails.

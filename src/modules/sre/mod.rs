@@ -8,6 +8,7 @@ mod pattern;
 mod program;
 mod scanner;
 mod substitute;
+mod window;
 
 use crate::object::prelude::*;
 use crate::types::unicode::{self, Case};

@@ -4,7 +4,9 @@
 
 use super::class::{Class, Folding, Member, Set};
 use super::opcode::*;
+use super::window::Window;
 use alloc::{boxed::Box, vec, vec::Vec};
+use core::cell::OnceCell;
 use memchr::memmem::Finder;
 
 /// Indexes `Program::guards`.
@@ -89,6 +91,33 @@ pub enum Op {
     },
 }
 
+impl Op {
+    /// The class of an instruction that takes characters of one, and the fewest and the most that it takes.
+    pub fn repetition(self) -> Option<(u32, u32, u32)> {
+        match self {
+            Op::One { class } => Some((class, 1, 1)),
+            Op::Greedy { class, min, max, .. }
+            | Op::Possessive { class, min, max }
+            | Op::Lazy { class, min, max, .. } => Some((class, min, max)),
+            _ => None,
+        }
+    }
+
+    /// Where an instruction that takes nothing can lead. `None` if it leaves the position, or what follows, open.
+    pub fn successors(self, at: u32) -> Option<[Option<u32>; 2]> {
+        Some(match self {
+            Op::Fail => [None, None],
+            Op::At(_) | Op::Mark(_) | Op::EnterLoop { .. } | Op::Round { .. } | Op::Enter { .. } => {
+                [Some(at + 1), None]
+            }
+            Op::Jump(target) => [Some(target), None],
+            Op::Split { first, second, .. } => [Some(first), Some(second)],
+            Op::Loop { exit: target, .. } | Op::UnlessMatched { target, .. } => [Some(at + 1), Some(target)],
+            _ => return None,
+        })
+    }
+}
+
 /// The bytes with which some part of a program can start.
 #[derive(Clone, Copy)]
 pub struct Guard {
@@ -138,6 +167,8 @@ pub struct Program {
     pub marks: usize,
     pub min_length: usize,
     pub start: Start,
+    /// A better filter than `Start::Table`, which is made for the first long search.
+    pub window: OnceCell<Option<Box<Window>>>,
     /// A class such that, if a match fails, it also fails further into the run of that class.
     pub leading_run: Option<u32>,
 }
@@ -408,7 +439,6 @@ impl Translator {
             next += 1;
             let successors = match self.program.ops[at as usize] {
                 _ if next > budget => return Guard::ANYTHING,
-                Op::Fail => [None, None],
                 Op::Byte(byte) => {
                     guard.add(byte);
                     continue;
@@ -417,17 +447,10 @@ impl Translator {
                     guard.add(self.program.literals[start as usize]);
                     continue;
                 }
-                op @ (Op::One { class }
-                | Op::Greedy { class, .. }
-                | Op::Possessive { class, .. }
-                | Op::Lazy { class, .. }) => {
+                op if let Some((class, min, _)) = op.repetition() => {
                     let bytes = self.class_guards[class as usize].bytes;
                     guard.bytes = core::array::from_fn(|index| guard.bytes[index] | bytes[index]);
-                    let optional = matches!(
-                        op,
-                        Op::Greedy { min: 0, .. } | Op::Possessive { min: 0, .. } | Op::Lazy { min: 0, .. }
-                    );
-                    [optional.then_some(at + 1), None]
+                    [(min == 0).then_some(at + 1), None]
                 }
                 Op::At(place @ (AT_END | AT_END_LINE | AT_END_STRING)) => {
                     guard.at_end = true;
@@ -436,15 +459,8 @@ impl Translator {
                     }
                     continue;
                 }
-                Op::At(_) | Op::Mark(_) | Op::EnterLoop { .. } | Op::Round { .. } | Op::Enter { .. } => {
-                    [Some(at + 1), None]
-                }
-                Op::Jump(target) => [Some(target), None],
-                Op::Split { first, second, .. } => [Some(first), Some(second)],
-                Op::Loop { exit: target, .. } | Op::UnlessMatched { target, .. } => [Some(at + 1), Some(target)],
-                Op::Accept | Op::Commit { .. } | Op::Refute { .. } | Op::Behind(_) | Op::Backreference { .. } => {
-                    return Guard::ANYTHING;
-                }
+                op if let Some(successors) = op.successors(at) => successors,
+                _ => return Guard::ANYTHING,
             };
             for successor in successors.into_iter().flatten() {
                 if !pending.contains(&successor) {
@@ -531,6 +547,7 @@ impl Program {
             marks: groups * 2,
             min_length: if let [INFO, _, _, min, ..] = *code { min as usize } else { 0 },
             start: Start::Anywhere,
+            window: OnceCell::new(),
             leading_run: None,
         };
         let mut translator = Translator { program, utf8, depth: 0, class_guards: Vec::new() };

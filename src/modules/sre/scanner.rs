@@ -34,7 +34,10 @@ impl<'a> Subject<'a> {
 
     #[inline]
     pub fn slice(&self, vm: &Vm, span: (usize, usize)) -> PyResult {
-        if let Text::Lent(_) = self.0 { self.range(span).into_py(vm) } else { self.part(vm, self.range(span)) }
+        match self.0 {
+            Text::Lent(_) => self.range(span).into_py(vm),
+            _ => self.0.range(vm, span.0.min(span.1), span.1),
+        }
     }
 }
 
@@ -82,7 +85,7 @@ impl Cursor {
     }
 
     /// Finds the next match, and hands it to `take`.
-    #[inline]
+    #[inline(always)]
     pub fn advance<T>(
         &mut self,
         vm: &Vm,

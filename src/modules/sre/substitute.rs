@@ -4,6 +4,9 @@ use super::found::Match;
 use super::pattern::Pattern;
 use super::scanner::{self, Cursor, Found, Subject};
 use crate::object::prelude::*;
+use crate::rt::room::Room;
+use crate::rt::simd::find_byte;
+use crate::types::text::copy_short;
 
 payload! {
     /// Each literal but the last is followed by a group.
@@ -26,7 +29,12 @@ impl Output<'_> {
     #[inline]
     fn push(&mut self, vm: &Vm, piece: &[u8]) -> PyResult<()> {
         self.pieces += usize::from(!piece.is_empty());
-        self.bytes.try_extend(vm, piece)
+        self.bytes.grow(vm, piece.len())?;
+        self.bytes.write_spare(|room| {
+            copy_short(room, piece);
+            piece.len()
+        });
+        Ok(())
     }
 
     #[inline]
@@ -114,8 +122,11 @@ pub fn substitute(
     limit: Option<isize>,
 ) -> PyResult<(Value, usize)> {
     let is_function = vm.is_callable(replacement);
-    let is_literal =
-        || Subject::new(vm, replacement).map_err(|_| vm.clear_exception()).is_ok_and(|text| !text[..].contains(&b'\\'));
+    let is_literal = || {
+        Subject::new(vm, replacement)
+            .map_err(|_| vm.clear_exception())
+            .is_ok_and(|text| find_byte(&text, b'\\').is_none())
+    };
     let template = (!is_function && !is_literal()).then(|| Template::parse(vm, pattern, replacement)).transpose()?;
     let subject = &Subject::new(vm, string)?;
     let (mut out, mut copied) = (Output { subject, bytes: Vec::new(), pieces: 0 }, 0);

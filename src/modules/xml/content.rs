@@ -175,14 +175,14 @@ impl Parser {
             Some((prefix, local)) if prefix.is_empty() || local.is_empty() || local.contains(':') => {
                 return Err(Stop::Malformed(Code::INVALID_TOKEN, 1 + name.rfind(':').unwrap_or(0)));
             }
-            None if !is_element => return Ok(self.intern(vm, name)?),
+            None if !is_element || self.nesting.borrow().namespaces.is_empty() => return Ok(self.intern(vm, name)?),
             parts => parts.unwrap_or(("", name)),
         };
         let mut nesting = self.nesting.borrow_mut();
         let mut full = core::mem::take(&mut nesting.scratch);
         full.clear();
         match nesting.namespaces.get(prefix).map(|uri| &**uri).or((prefix == "xml").then_some(XML_NAMESPACE)) {
-            Some(uri) => full.extend([uri, separator, local]),
+            Some(uri) => full.extend([if self.settings.opens_braces.get() { "{" } else { "" }, uri, separator, local]),
             None => require(prefix.is_empty(), Code::UNBOUND_PREFIX).map(|()| full.push_str(name))?,
         }
         drop(nesting);
@@ -272,7 +272,7 @@ impl Parser {
             if self.settings.ordered_attributes.get() {
                 return Ok([reported, pairs.into_py(vm)?]);
             }
-            let dict = Dict::new(vm)?;
+            let dict = Dict::with_capacity(vm, pairs.len() / 2)?;
             pairs.chunks(2).try_for_each(|pair| dict.set(vm, &pair[0], pair[1].clone()))?;
             Ok([reported, dict.into()])
         };

@@ -9,8 +9,8 @@ use crate::object::prelude::*;
 use alloc::rc::Rc;
 use hashbrown::HashMap;
 
-/// Entities may expand a document a hundredfold, or to 8 MiB.
-const AMPLIFICATION: usize = 100;
+/// Unless a parser is told otherwise, entities may expand a document a hundredfold, or to 8 MiB.
+const AMPLIFICATION: f64 = 100.0;
 const FREE_EXPANSION: usize = 8 << 20;
 
 #[derive(Default)]
@@ -42,12 +42,14 @@ pub struct Definitions {
     pub is_abandoned: Cell<bool>,
     pub read: Cell<usize>,
     expanded: Cell<usize>,
+    pub amplification: Cell<Option<f64>>,
+    pub free_expansion: Cell<Option<usize>>,
 }
 
 impl Definitions {
     #[inline]
     pub fn attributes_of(&self, element: &str) -> Option<Rc<Vec<AttributeRule>>> {
-        self.attributes.borrow().get(element).cloned()
+        Some(self.attributes.borrow()).filter(|all| !all.is_empty())?.get(element).cloned()
     }
 
     fn entity(&self, name: &str) -> Option<Rc<Entity>> {
@@ -71,7 +73,8 @@ impl Parser {
     pub fn expanding(&self, vm: &Vm, entity: &Entity, read: impl FnOnce() -> Parsed) -> Parsed {
         let (definitions, _depth) = (&self.definitions, vm.recurse(" while expanding an entity")?);
         definitions.expanded.update(|size| size + entity.value.as_ref().map_or(0, String::len));
-        let allowance = FREE_EXPANSION.max(AMPLIFICATION * definitions.read.get());
+        let amplified = definitions.amplification.get().unwrap_or(AMPLIFICATION) * definitions.read.get() as f64;
+        let allowance = definitions.free_expansion.get().unwrap_or(FREE_EXPANSION).max(amplified as usize);
         require(definitions.expanded.get() <= allowance, Code::AMPLIFICATION_LIMIT_BREACH)?;
         require(!entity.is_open.replace(true), Code::RECURSIVE_ENTITY_REF)?;
         self.entity_depth.update(|depth| depth + 1);

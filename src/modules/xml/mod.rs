@@ -10,6 +10,7 @@ mod parser;
 mod prolog;
 mod scanner;
 pub mod tree;
+mod tree_parser;
 
 use crate::object::prelude::*;
 use crate::types::str::Name;
@@ -25,6 +26,9 @@ pub static DEF: ModuleDef = ModuleDef {
     init,
 };
 
+/// The release of Expat whose behaviour this follows.
+const VERSION: (u8, u8, u8) = (2, 5, 0);
+
 fn submodule(vm: &Vm, parent: &Module, name: &str) -> PyResult<Ref<Module>> {
     let full_name = Str::new(vm, &format!("pyexpat.{name}"))?;
     let module = Module::new(vm, &full_name)?;
@@ -35,9 +39,8 @@ fn submodule(vm: &Vm, parent: &Module, name: &str) -> PyResult<Ref<Module>> {
 fn init(vm: &Vm, module: &Module) -> PyResult<()> {
     ["error", "ExpatError"].iter().try_for_each(|name| module.add(vm, name, error_class(vm)))?;
     module.add(vm, "XMLParserType", &PARSER)?;
-    // The release of Expat whose behaviour this follows.
-    module.add(vm, "version_info", (2, 5, 0))?;
-    module.add(vm, "EXPAT_VERSION", "expat_2.5.0")?;
+    module.add(vm, "version_info", VERSION)?;
+    module.add(vm, "EXPAT_VERSION", format!("expat_{}.{}.{}", VERSION.0, VERSION.1, VERSION.2))?;
     module.add(vm, "native_encoding", "UTF-8")?;
     module.add(vm, "features", vec![("XML_DTD", 0).into_py(vm)?, ("XML_NS", 0).into_py(vm)?])?;
     for (number, name) in ["NEVER", "UNLESS_STANDALONE", "ALWAYS"].iter().enumerate() {

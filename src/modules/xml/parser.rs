@@ -33,7 +33,9 @@ pub struct Settings {
     pub namespace_prefixes: Cell<bool>,
     pub ordered_attributes: Cell<bool>,
     pub specified_attributes: Cell<bool>,
-    never_defers: Cell<bool>,
+    pub never_defers: Cell<bool>,
+    /// Whether a name with a namespace starts with "{", as ElementTree writes it.
+    pub opens_braces: Cell<bool>,
 }
 
 payload! {
@@ -126,6 +128,13 @@ impl Parser {
         }
         vm.restore_exception(exception);
         Err(raised)
+    }
+
+    fn root_definitions(&self, vm: &Vm) -> PyResult<&Definitions> {
+        match self.is_external {
+            true => Err(vm.error(error_class(vm)?, format_args!("parser must be a root parser"))),
+            false => Ok(&self.definitions),
+        }
     }
 
     fn receive_data(&self, vm: &Vm, data: &[u8], is_final: bool) -> Parsed {
@@ -250,7 +259,7 @@ switches! {
 methods! { impl Parser as METHODS:
     /// Parse the next piece of the document.
     #[signature = "($self, data, isfinal=False, /)"]
-    fn Parse(&self, vm: &Vm, data: &Value, is_final: Option<bool>) -> PyResult<i32> {
+    pub fn Parse(&self, vm: &Vm, data: &Value, is_final: Option<bool>) -> PyResult<i32> {
         let Some(text) = data.downcast::<Str>() else { return self.feed(vm, &vm.buffer(data)?, is_final == Some(true)) };
         self.encoding.replace(Some("UTF-8".into()));
         self.feed(vm, text.to_utf8(vm)?.as_bytes(), is_final == Some(true))
@@ -315,6 +324,25 @@ methods! { impl Parser as METHODS:
         !self.settings.never_defers.get()
     }
 
+    /// Set how many bytes entities may expand to before their amplification is limited.
+    #[signature = "($self, threshold, /)"]
+    fn SetBillionLaughsAttackProtectionActivationThreshold(&self, vm: &Vm, size: &Value) -> PyResult<()> {
+        if size.int_view().is_some_and(|size| size.negative) {
+            return raise!(vm, ValueError, "value must be positive");
+        }
+        let size = vm.to_bounded_int(size, 0, u64::MAX.into(), "unsigned long long")? as usize;
+        self.root_definitions(vm).map(|definitions| definitions.free_expansion.set(Some(size)))
+    }
+
+    /// Set how many times its own size entities may make a document.
+    #[signature = "($self, max_factor, /)"]
+    fn SetBillionLaughsAttackProtectionMaximumAmplification(&self, vm: &Vm, factor: f64) -> PyResult<()> {
+        match factor >= 1.0 {
+            true => self.root_definitions(vm).map(|definitions| definitions.amplification.set(Some(factor))),
+            false => Err(vm.error(error_class(vm)?, format_args!("'max_factor' must be at least 1.0"))),
+        }
+    }
+
     /// Return a parser for an external entity, with this one's handlers and declarations.
     #[signature = "($self, context, encoding=..., /)"]
     fn ExternalEntityParserCreate(&self, vm: &Vm, context: &Value, encoding: Option<Name>) -> PyResult<Ref<Parser>> {
@@ -360,12 +388,12 @@ methods! { impl Parser as METHODS:
     }
 
     #[getter]
-    fn CurrentLineNumber(&self, _vm: &Vm) -> usize {
+    pub fn CurrentLineNumber(&self, _vm: &Vm) -> usize {
         self.position().line + 1
     }
 
     #[getter]
-    fn CurrentColumnNumber(&self, _vm: &Vm) -> usize {
+    pub fn CurrentColumnNumber(&self, _vm: &Vm) -> usize {
         self.position().column
     }
 

@@ -1,21 +1,22 @@
 //! `_elementtree`: elements, and building a tree of them from a parser's events.
 
 use super::element::{ELEMENT, Element, gather_attributes};
+use super::tree_parser::{TREE_PARSER, parse_error_class};
 use crate::object::prelude::*;
 
 pub static DEF: ModuleDef = ModuleDef {
     name: "_elementtree",
-    doc: "The elements and the tree builder of xml.etree.ElementTree.",
+    doc: "The elements, the tree builder and the parser of xml.etree.ElementTree.",
     functions: &[FUNCTIONS],
-    types: &[&ELEMENT, &BUILDER],
-    init: |_, _| Ok(()),
+    types: &[&ELEMENT, &BUILDER, &TREE_PARSER],
+    init: |vm, module| module.add(vm, "ParseError", parse_error_class(vm)),
 };
 
 /// What makes comments and processing instructions, unless a builder has its own.
 static FACTORIES: Global<[Field<Option<Value>>; 2]> = Global::new([Field::none(), Field::none()]);
 
 payload! {
-    struct Builder(BuilderData) of BUILDER {
+    pub struct Builder(BuilderData) of BUILDER {
         root: Field<Value>,
         open: Ref<List>,
         /// The element that was last started or ended. Text is its tail if it has ended.
@@ -30,7 +31,7 @@ payload! {
 
 native_type! {
     /// Builds a tree of elements from calls to start(), data() and end().
-    static BUILDER: Builder = "xml.etree.ElementTree.TreeBuilder" { flags: BASE, members: [Builder::METHODS], }
+    pub static BUILDER: Builder = "xml.etree.ElementTree.TreeBuilder" { flags: BASE, members: [Builder::METHODS], }
 }
 
 impl Builder {
@@ -115,7 +116,7 @@ methods! { impl Builder as METHODS:
         self.flush(vm)?;
         let element = match self.element_factory.get() {
             Some(factory) => vm.call2(&factory, &tag, &attributes.as_value())?,
-            None => Element::new(vm, &ELEMENT, tag, Some(attributes.to_ref()))?.into(),
+            None => Element::new(vm, &ELEMENT, tag, (!attributes.is_empty()).then(|| attributes.to_ref()))?.into(),
         };
         if !self.attach(vm, &element, false)? && self.root.get().is_none() {
             self.root.set(element.clone());
