@@ -5,7 +5,6 @@ came from if that is still there, and otherwise a path under the binary.
 """
 
 import _imp
-import builtins
 import posix
 import sys
 from _frozen_importlib import BuiltinImporter, FrozenImporter, ModuleSpec
@@ -137,31 +136,3 @@ def install() -> "Callable[[str], ModuleSpec | None]":
     find_files = FileFinder.path_hook(*_get_supported_file_loaders(), (AssemblyLoader, [".pya"]))
     sys.path_hooks[:] = [_find_embedded, _find_zipped, find_files]
     return find_directly
-
-
-class _SiteBuiltin:
-    """Stands for exit, help and their like until one of them is used."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def _real(self) -> "Any":
-        if getattr(builtins, self._name, None) is self:
-            import site
-
-            site.setquit()
-            site.setcopyright()
-            site.sethelper()
-        return getattr(builtins, self._name)
-
-    def __call__(self, *args: object, **kwargs: object) -> object:
-        return self._real()(*args, **kwargs)
-
-    def __repr__(self) -> str:
-        return repr(self._real())
-
-
-def defer_site() -> None:
-    """Does the work of site where it has no folders to add, without the cost of importing it."""
-    for name in "quit", "exit", "copyright", "credits", "license", "help":
-        setattr(builtins, name, _SiteBuiltin(name))

@@ -4,6 +4,7 @@ A target is a file in fuzz_targets/ that defines:
 
     generate(random)  returns an input, which marshal can write. It runs on CPython.
     run(input)        uses the input. It runs on apython, in an empty folder, under limits of time and memory.
+                      It may give up on a case by ending the process with status 0.
     ALLOWED           the exceptions that `run` may raise. Any other is a fault.
     COMPARED          whether CPython must give the same repr() of the result, or the same type of exception.
     COST              is optional: a target that is N times as slow as most gets an Nth of the cases.
@@ -79,6 +80,8 @@ def outcomes_of(interpreter: str, name: str, cases: list[Any]) -> list[str]:
             ending = "hangs" if done.returncode == -signal.SIGPROF else f"status {done.returncode}\n{last_words}"
             # A crash at exit is put down to the last case.
             outcomes[min(len(outcomes), len(cases) - 1) :] = [FAULT + ending]
+        elif len(outcomes) < len(cases):
+            outcomes.append("given up")
     return outcomes
 
 

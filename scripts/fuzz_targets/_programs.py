@@ -1,5 +1,7 @@
 """Small programs that between them use all of the language, for the targets that damage code."""
 
+import itertools
+import os
 import signal
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +21,12 @@ def family(code: CodeType) -> Iterator[CodeType]:
 def execute(code: CodeType) -> None:
     """Run code that may raise anything, or loop for ever."""
 
+    interruptions = itertools.count()
+
     def interrupt(*_: object) -> None:
+        if next(interruptions) == 10:
+            # The loop catches everything.
+            os._exit(0)
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGVTALRM, interrupt)

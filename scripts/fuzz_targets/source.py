@@ -2,6 +2,7 @@
 
 import ast
 import keyword
+import re
 from random import Random
 
 from . import mutate
@@ -31,11 +32,16 @@ def generate(random: Random) -> tuple[str | bytes, str]:
     return encoded if random.random() < 0.2 else text, random.choice(["exec"] * 8 + ["single", "eval"])
 
 
+def is_known(case: tuple[str | bytes, str]) -> bool:
+    """In the text that `{x=}` echoes, CPython takes the # of a nested string for a comment."""
+    return bool(re.search(r"#.*=\s*[}!:]", repr(case[0])))
+
+
 def run(case: tuple[str | bytes, str]) -> object:
     source, mode = case
     try:
         compile(source, "damaged", mode)
+        return ast.dump(ast.parse(source, mode=mode), include_attributes=True)
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         # Of several mistakes, the two parsers need not report the same one.
         return "refused"
-    return ast.dump(ast.parse(source, mode=mode), include_attributes=True)

@@ -5,7 +5,7 @@ use super::{complain, paths, tools};
 use crate::bytecode::pyc;
 use crate::compiler::{Mode, Options, Source};
 use crate::modules::execute::compiler_options;
-use crate::modules::import::library;
+use crate::modules::import::{library, stand_in};
 use crate::modules::posix::fs_decode;
 use crate::modules::sys::{self, config, hooks};
 use crate::object::prelude::*;
@@ -55,7 +55,8 @@ fn prepend_path(vm: &Vm, entry: &[u8]) -> PyResult<()> {
 }
 
 fn main_module(vm: &Vm) -> PyResult<Ref<Module>> {
-    vm.import("__main__")?.into_ref::<Module>().map_err(|_| error!(vm, RuntimeError, "__main__ is not a module"))
+    let main = vm.modules().get_str(name!("__main__")).unwrap_or_default();
+    main.into_ref::<Module>().map_err(|_| error!(vm, RuntimeError, "__main__ is not a module"))
 }
 
 fn run_command(vm: &Vm, text: &[u8]) -> PyResult<i32> {
@@ -128,17 +129,20 @@ fn run_app(vm: &Vm) -> PyResult<i32> {
     run_as_main(vm, &name, Some("SourceFileLoader"), code)
 }
 
-fn run_file(vm: &Vm, name: &Str, contents: &[u8], loader: Option<&str>) -> PyResult<i32> {
+fn run_file(vm: &Vm, name: &Str, contents: &[u8], loader: Option<&'static str>) -> PyResult<i32> {
     run_as_main(vm, name, loader, || load_file(vm, name, contents))
 }
 
-fn run_as_main(vm: &Vm, name: &Str, loader: Option<&str>, code: impl FnOnce() -> PyResult<Ref<Code>>) -> PyResult<i32> {
+fn run_as_main(
+    vm: &Vm,
+    name: &Str,
+    loader: Option<&'static str>,
+    code: impl FnOnce() -> PyResult<Ref<Code>>,
+) -> PyResult<i32> {
     let main = main_module(vm)?;
     main.add(vm, "__file__", name)?;
     main.add(vm, "__cached__", ())?;
-    if let Some(Ok(loader)) = loader.map(|loader| vm.import_attribute("_frozen_importlib_external", loader)) {
-        main.add(vm, "__loader__", vm.call(&loader, &[name!("__main__").into(), name.into()]))?;
-    }
+    loader.map_or(Ok(()), |class| stand_in::set_main_loader(vm, &main, class, Some(name)))?;
     vm.run_in_module(&*code()?, &main).map(|_| 0)
 }
 

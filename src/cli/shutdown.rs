@@ -19,6 +19,8 @@ pub fn finish(vm: &Vm, outcome: Outcome) -> i32 {
     FINALIZING.set(true);
     rt::thread::stop_others();
     if has_finalizers(vm) {
+        // A finalizer may import a built-in module, and by then it would be too late.
+        vm.preserving_exception(|| _ = crate::modules::import::prepare(vm));
         crate::modules::signal::uninstall();
         release_modules(vm);
         flushed = flushed && flush(vm);

@@ -2,10 +2,10 @@
 
 use super::options::locale;
 use super::paths::{self, Paths};
+use crate::modules::import::stand_in;
 use crate::modules::posix::fs_decode;
 use crate::modules::sys::{self, Config, config, facts::decode_all};
 use crate::modules::{import, io, signal};
-use crate::object::gc::COLLECTOR;
 use crate::object::prelude::*;
 
 /// Applies the settings that must come before the first object.
@@ -32,8 +32,6 @@ pub fn configure(config: Config) {
 
 pub fn start(vm: &Vm) -> PyResult<()> {
     let (sys, paths, config) = (sys::module(vm), Paths::find(), config());
-    // Start-up leaves no garbage to look for.
-    COLLECTOR.enabled.set(false);
     let main = Module::new(vm, name!("__main__"))?;
     main.add(vm, "__annotations__", Dict::new(vm))?;
     main.add(vm, "__builtins__", vm.builtins_module())?;
@@ -55,18 +53,11 @@ pub fn start(vm: &Vm) -> PyResult<()> {
     import::library::mount(paths.library.clone(), paths.app.clone());
 
     signal::install(vm)?;
-    // Other encodings need the `encodings` package, and so the import system.
-    let needs_codecs = config.variable("PYTHONIOENCODING").is_some();
-    if !needs_codecs {
-        open_streams(vm, sys)?;
+    stand_in::set_main_loader(vm, &main, "BuiltinImporter", None)?;
+    open_streams(vm, sys)?;
+    if config.verbose > 0 {
+        import::prepare(vm)?;
     }
-    import::bootstrap(vm)?;
-    if needs_codecs {
-        open_streams(vm, sys)?;
-    }
-    main.add(vm, "__loader__", vm.import_attribute("_frozen_importlib", "BuiltinImporter"))?;
-    COLLECTOR.promote(1);
-    COLLECTOR.enabled.set(true);
     if !config.warn_options.is_empty() {
         vm.import("warnings")?;
     }
@@ -79,7 +70,7 @@ pub fn start(vm: &Vm) -> PyResult<()> {
     match config.no_site {
         true => Ok(()),
         false if paths.need_site(&extra) => vm.import("site").map(drop),
-        false => vm.call_method(&vm.import("_embedded")?, name!("defer_site"), &[]).map(drop),
+        false => stand_in::defer_site(vm),
     }
 }
 

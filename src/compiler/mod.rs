@@ -84,7 +84,7 @@ impl<'a> Options<'a> {
             feature_version: 12,
             script: false,
             max_int_digits: 4300,
-            character_named: unicode_names2::character,
+            character_named: source::character_named,
             codec: &|encoding, _| Err(format!("unknown encoding: {encoding}")),
         }
     }

@@ -118,6 +118,18 @@ pub fn line_from(source: &[u8], start: usize) -> String {
     String::from_utf8_lossy(&rest[..memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)]).into_owned()
 }
 
+/// The character with a name or an alias, in either case.
+pub fn character_named(name: &str) -> Option<char> {
+    /// The aliases of Unicode 15 that the crate's table lacks.
+    const NEWEST: [(&str, char); 3] = [
+        ("EM", '\u{19}'),
+        ("ARABIC SMALL HIGH LIGATURE ALEF WITH YEH BARREE", '\u{616}'),
+        ("SUNDANESE LETTER ARCHAIC I", '\u{1BBD}'),
+    ];
+    let newest = || NEWEST.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map(|&(_, character)| character);
+    unicode_names2::character(name).or_else(newest)
+}
+
 /// Whether `repr` shows a character as it is.
 pub fn is_printable(character: char) -> bool {
     use GeneralCategory::*;

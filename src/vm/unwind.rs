@@ -36,6 +36,10 @@ pub fn reraised(vm: &Vm, mut place: Option<Ip>) -> Ip {
                 frame.store(depth, frame.ip.get().address().into());
             }
             frame.store(depth + usize::from(catch.keeps_place), exception.into());
+            // No compiler puts a handler before what it protects, but that would be a loop, and loops must poll.
+            if handler < catch.end && vm.poll_in_native_loop().is_err() {
+                frame.store(depth + usize::from(catch.keeps_place), vm.take_exception().into());
+            }
             return listing.ip(catch.target as usize);
         }
         frame.cut_stack(0);

@@ -13,3 +13,11 @@ for source in SOURCES:
         compile(source, "<test>", "exec")
     except SyntaxError as error:
         print(type(error).__name__, error.msg, error.lineno, error.offset, error.end_lineno, error.end_offset)
+
+# Each level of these is tried more than once.
+for opening in "{1, a or b in ", "[not a < ", "(a or b or ":
+    try:
+        compile("x = " + opening * 40 + "1 1", "<nested>", "exec")
+    except SyntaxError as error:
+        print(error.msg)
+print(ascii("\N{EM}\N{SUNDANESE LETTER ARCHAIC I}\N{ARABIC SMALL HIGH LIGATURE ALEF WITH YEH BARREE}"))

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Kind, List, Parsed, ParsedExpr, Parser, Stop};
+use super::{Kind, List, Parsed, ParsedExpr, Parser, Rule, Stop};
 use crate::bytecode::{Constant, Position};
 use crate::compiler::ast::*;
 
@@ -56,9 +56,9 @@ impl<'a> Parser<'a> {
             }
             Kind::Number => return self.number(),
             Kind::String | Kind::FStringStart => return self.strings(),
-            Kind::LeftParen => return self.parenthesized(),
-            Kind::LeftBracket => return self.list(),
-            Kind::LeftBrace => return self.braces(),
+            Kind::LeftParen => return self.bracketed(Self::parenthesized),
+            Kind::LeftBracket => return self.bracketed(Self::list),
+            Kind::LeftBrace => return self.bracketed(Self::braces),
             Kind::True => Constant::Bool(true),
             Kind::False => Constant::Bool(false),
             Kind::None => Constant::None,
@@ -67,6 +67,17 @@ impl<'a> Parser<'a> {
         };
         self.advance();
         Ok(self.constant(start, value))
+    }
+
+    /// When an operand does not match, each looser operator tries it again. With brackets nested in it, that would
+    /// take exponential time.
+    #[inline]
+    fn bracketed(&mut self, rule: Rule<'a, &'a Expr<'a>>) -> ParsedExpr<'a> {
+        let attempt = Some((self.next, self.diagnosing));
+        if self.unmatched_bracket == attempt {
+            return Err(Stop::NoMatch);
+        }
+        rule(self).inspect_err(|_| self.unmatched_bracket = attempt)
     }
 
     pub(super) fn star_target(&mut self) -> ParsedExpr<'a> {

@@ -55,6 +55,8 @@ struct Parser<'a> {
     depth: u32,
     diagnosing: bool,
     ignores_rest: bool,
+    /// The last opening bracket that began no expression, and whether that was while diagnosing.
+    unmatched_bracket: Option<(usize, bool)>,
     /// While diagnosing, the same text is parsed many times over. This keeps that linear.
     memo: HashMap<(usize, u8), (ParsedExpr<'a>, usize)>,
     /// The strings that have had their warning.
@@ -79,6 +81,7 @@ pub fn parse<'a>(context: &'a Context, source: &'a str, options: &Options<'a>) -
         depth: 0,
         diagnosing: false,
         ignores_rest: false,
+        unmatched_bracket: None,
         memo: HashMap::new(),
         warned: HashSet::new(),
         type_ignores: Vec::new(),

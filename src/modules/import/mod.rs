@@ -4,18 +4,51 @@ pub mod imp;
 pub mod library;
 pub mod loading;
 pub mod mounted;
+pub mod stand_in;
 
+use crate::object::gc::COLLECTOR;
 use crate::object::prelude::*;
 use crate::types::code::Code;
 use crate::types::traceback::Traceback;
+use crate::vm::RECURSION_LIMIT;
 
 /// `_frozen_importlib`, once it can be used.
 static IMPORTLIB: Lazy<Module> = Lazy::new();
 
+/// Whether `importlib` is still to be set up. That waits for the first import, since it is most of start-up's work.
+static IS_DEFERRED: Global<Cell<bool>> = Global::new(Cell::new(true));
+
+fn is_deferred() -> bool {
+    IS_DEFERRED.get()
+}
+
+/// Sets up `importlib`, unless that has been done. If it fails, for want of memory or stack, it can be tried again.
+#[inline]
+pub fn prepare(vm: &Vm) -> PyResult<()> {
+    if is_deferred() { prepare_now(vm) } else { Ok(()) }
+}
+
+#[cold]
+fn prepare_now(vm: &Vm) -> PyResult<()> {
+    IS_DEFERRED.set(false);
+    // It leaves no garbage to look for, and no finalizer of the program's should find it half done.
+    let collects = COLLECTOR.enabled.replace(false);
+    let limit = RECURSION_LIMIT.replace(RECURSION_LIMIT.get().max(vm.depth() + 50));
+    let outcome = bootstrap(vm);
+    RECURSION_LIMIT.set(limit);
+    COLLECTOR.enabled.set(collects);
+    COLLECTOR.promote(1);
+    IS_DEFERRED.set(outcome.is_err());
+    outcome.and_then(|()| stand_in::replace_main_loader(vm))
+}
+
 /// Runs `importlib`'s two bootstrap modules, and puts the embedded library within their reach.
 ///
 /// All that they need is loaded first. `_install` then gives each module its spec, and has nothing to import.
-pub fn bootstrap(vm: &Vm) -> PyResult<()> {
+fn bootstrap(vm: &Vm) -> PyResult<()> {
+    // A failed attempt may have left these behind.
+    vm.modules().remove(vm, &name!("_embedded").as_value())?;
+    super::sys::module(vm).add(vm, "meta_path", Vec::<Value>::new())?;
     let run_frozen = |name: &Str, origin: &str| {
         let module = Module::new(vm, name)?;
         module.add(vm, "__origname__", origin)?;
@@ -27,10 +60,9 @@ pub fn bootstrap(vm: &Vm) -> PyResult<()> {
     run_frozen(name!("_frozen_importlib_external"), "importlib._bootstrap_external")?;
     let embedded = vm.import("_embedded")?;
     vm.call_method(&module.as_value(), name!("_install"), &[vm.import("sys")?, vm.import("_imp")?])?;
-    let module = IMPORTLIB.get_or_try(|| Ok(module))?;
     vm.call_method(&module.as_value(), name!("_install_external_importers"), &[])?;
     loading::set_shortcut(vm.call_method(&embedded, name!("install"), &[])?);
-    Ok(())
+    IMPORTLIB.get_or_try(|| Ok(module)).map(drop)
 }
 
 impl Vm {
@@ -66,6 +98,7 @@ impl Vm {
     }
 
     fn import_absolute(&self, name: &Str) -> PyResult {
+        prepare(self)?;
         match self.modules().get_str(name).filter(|module| !module.is_none()) {
             Some(module) => {
                 if loading::needs_locks()

@@ -8,7 +8,7 @@ pub fn name(code: u32) -> Option<String> {
 
 /// The character with a name or an alias, in either case.
 pub fn character(name: &str) -> Option<u32> {
-    unicode_names2::character(name).map(u32::from)
+    crate::compiler::source::character_named(name).map(u32::from)
 }
 
 /// The characters that have a name together.

@@ -106,8 +106,12 @@ impl Lowering<'_> {
             Opcode::IsOp => self.test(instruction, [Kind::Is, Kind::JumpIfIs], negated(arg != 0))?,
             Opcode::ContainsOp => self.test(instruction, [Kind::Contains, Kind::JumpIfContains], negated(arg != 0))?,
 
-            Opcode::JumpForward | Opcode::JumpBackwardNoInterrupt => self.jump(Kind::Jump, 0, 0, target)?,
-            Opcode::JumpBackward => self.jump(Kind::Loop, 0, 0, target)?,
+            Opcode::JumpForward => self.jump(Kind::Jump, 0, 0, target)?,
+            // Any other loop must poll, or it could use up the memory that is held back for `MemoryError`.
+            Opcode::JumpBackwardNoInterrupt if self.decode(target)?.opcode == Opcode::Send => {
+                self.jump(Kind::Jump, 0, 0, target)?
+            }
+            Opcode::JumpBackward | Opcode::JumpBackwardNoInterrupt => self.jump(Kind::Loop, 0, 0, target)?,
             Opcode::PopJumpIfTrue => self.jump(Kind::JumpIf, 1, 0, target)?,
             Opcode::PopJumpIfFalse => self.jump(Kind::JumpIf, 1, mode::NEGATED, target)?,
             Opcode::PopJumpIfNone => self.jump(Kind::JumpIfNone, 1, 0, target)?,
