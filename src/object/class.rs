@@ -211,8 +211,12 @@ impl Type {
             slots[Slot::Hash as usize] = None;
         }
         let has_dict = flags.contains(TypeFlags::DICT);
-        let is_simple = !has_dict && slots[Slot::Finalize as usize].is_none();
-        let destroy = if is_simple { heap::destroy_exact::<C::Data> } else { heap::destroy_any };
+        let destroy = match (has_dict, slots[Slot::Finalize as usize].is_some()) {
+            (false, false) => heap::destroy_exact::<C::Data, false, false>,
+            (false, true) => heap::destroy_exact::<C::Data, false, true>,
+            (true, false) => heap::destroy_exact::<C::Data, true, false>,
+            (true, true) => heap::destroy_any,
+        };
         let mut data = TypeData::blank(Shape::root(this, layout, destroy), flags);
         data.prefix = if has_dict { LINK_SIZE + 8 } else { C::Data::TRACED as usize * LINK_SIZE } as u32;
         data.dict_offset = if has_dict { PREFIX_DICT_OFFSET } else { 0 };
@@ -453,6 +457,7 @@ impl Type {
             let class = unsafe { &*class };
             if class.root.id() != 0 {
                 class.root.reset_id();
+                crate::vm::watch::rebound(class.as_value().id());
                 class.shapes.borrow().iter().for_each(|shape| shape.reset_id());
                 pending.extend(class.subclasses.borrow().iter());
             }

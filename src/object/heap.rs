@@ -101,6 +101,29 @@ pub(crate) fn allocate_exact<T: Payload>(vm: &Vm, data: T, tail: usize, track: b
     }
 }
 
+/// Makes a container of a built-in type that has this payload. It is built in place, so `build` must run no Python code.
+#[inline(always)]
+pub(crate) fn allocate_built<T: Payload>(
+    vm: &Vm,
+    class: &'static Type,
+    build: impl FnOnce() -> T,
+) -> PyResult<Ref<Object<T>>> {
+    assert!(
+        T::TRACED && core::ptr::eq(class.root.layout(), T::LAYOUT) && class.spec.is_some() && class.slot_count() == 0
+    );
+    let header = reserve(&class.root, LINK_SIZE + 8 * usize::from(class.has_dict()), size_of::<Object<T>>());
+    if header.is_null() {
+        return Err(vm.memory_error());
+    }
+    // SAFETY: the block is new, and large enough. Its first word is the link, or a dict that zero leaves unset.
+    unsafe {
+        header.byte_sub(class.prefix()).cast::<usize>().write(0);
+        header.add(1).cast::<T>().write(build());
+        gc::track(&*header);
+        Ok(Ref::from_raw(header))
+    }
+}
+
 /// `allocate_exact`, for any class that has this payload.
 pub(crate) fn allocate<T: Payload>(vm: &Vm, class: &Type, data: T, tail: usize) -> PyResult<Ref<Object<T>>> {
     let header = reserve_instance(vm, class, T::LAYOUT, size_of::<Object<T>>().saturating_add(tail))?;
@@ -191,23 +214,26 @@ pub(crate) unsafe fn destroy(object: super::Word) {
     unsafe { (object.header().shape().destroy)(object.0 as *mut Header) }
 }
 
-/// Destroys an instance of a static type that has no `__dict__` and no finalizer.
-pub(super) unsafe fn destroy_exact<T: Payload>(header: *mut Header) {
-    // SAFETY: the last reference has gone.
+/// Destroys an instance of a static type, unless it has weak references, a dict, or a finalizer that has yet to run.
+pub(super) unsafe fn destroy_exact<T: Payload, const HAS_DICT: bool, const HAS_FINALIZER: bool>(header: *mut Header) {
+    // SAFETY: the last reference has gone, and a dict is the first word of the prefix.
     unsafe {
-        if (*header).has(Flags::WEAKLY_REFERENCED) {
+        let (object, prefix) = (&*header, if HAS_DICT { LINK_SIZE + 8 } else { exact_prefix::<T>() });
+        if object.has(Flags::WEAKLY_REFERENCED)
+            || HAS_FINALIZER && !object.has(Flags::FINALIZED)
+            || HAS_DICT && header.byte_sub(prefix).cast::<usize>().read() != 0
+        {
             return destroy_any(header);
         }
-        if T::TRACED {
-            gc::untrack(&*header);
-            nested(header, || {
-                core::ptr::drop_in_place(header.cast::<Object<T>>());
-                free(header, LINK_SIZE);
-            });
-        } else {
+        let release_contents = || {
             core::ptr::drop_in_place(header.cast::<Object<T>>());
-            free(header, 0);
+            free(header, prefix);
+        };
+        if prefix == 0 {
+            return release_contents();
         }
+        gc::untrack(object);
+        nested(header, release_contents);
     }
 }
 

@@ -24,6 +24,8 @@ bitflags::bitflags! {
         const INTERNED = 1 << 5;
         /// A name that some cache has found among the built-ins, and not among the globals.
         const NAMES_BUILTIN = 1 << 6;
+        /// A tuple whose hash has been remembered.
+        const HASH_REMEMBERED = 1 << 7;
     }
 }
 
@@ -196,6 +198,12 @@ impl<T: Payload> Object<T> {
     /// Makes an object of `class`, which must have this payload: a subclass, or a type that shares it.
     pub fn alloc_as(vm: &Vm, class: &Type, data: T) -> PyResult<Ref<Self>> {
         heap::allocate(vm, class, data, 0)
+    }
+
+    /// `alloc_as`, for a built-in container that is made often. `build` must run no Python code.
+    #[inline(always)]
+    pub fn alloc_with(vm: &Vm, class: &'static Type, build: impl FnOnce() -> T) -> PyResult<Ref<Self>> {
+        heap::allocate_built(vm, class, build)
     }
 
     /// Whether the type is the payload's own, and not a subclass.

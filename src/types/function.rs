@@ -60,8 +60,9 @@ impl Function {
             None => vm.current_builtins().unwrap_or_else(|| vm.builtins().to_value()),
         };
         code.compiled.add_scope(globals, &builtins);
-        let data = FunctionData {
-            program: Plain(KnownProgram::default()),
+        let module = Value::from(globals.get_str(name!("__name__")));
+        Function::alloc_with(vm, &FUNCTION, || FunctionData {
+            program: Plain(KnownProgram::of(code)),
             code: code.to_ref().into(),
             globals: globals.to_ref(),
             builtins,
@@ -71,13 +72,11 @@ impl Function {
             name: code.name.0.clone().into(),
             qualname: code.qualname.0.clone().into(),
             annotations: Field::none(),
-            module: Value::from(globals.get_str(name!("__name__"))).into(),
+            module: module.into(),
             doc: Field::none(),
             type_parameters: Field::none(),
             former_code: Plain(Field::none()),
-        };
-        data.program.follow(code);
-        Function::alloc(vm, data)
+        })
     }
 
     fn call(&self, vm: &Vm, args: Args) -> PyResult {

@@ -75,42 +75,44 @@ impl Drop for GeneratorData {
 
 impl GeneratorData {
     /// Ends a generator that is not running, without running any more of it.
+    #[inline]
     pub fn abandon(&self, vm: &Vm) {
+        if self.frame.get() != Fp::ROOT {
+            self.part_with_frame(vm, |frame| frame.cut_stack(0));
+        }
+    }
+
+    #[inline(always)]
+    fn part_with_frame(&self, vm: &Vm, release_temporaries: impl FnOnce(Fp)) {
         self.state.set(GeneratorState::Finished);
         let frame = self.frame.replace(Fp::ROOT);
-        if frame != Fp::ROOT {
-            frame.generator.set(core::ptr::null());
-            frame.cut_stack(0);
-            frame.retire(vm);
-            self.handling.exception.set(None);
-        }
+        frame.generator.set(core::ptr::null());
+        release_temporaries(frame);
+        frame.retire(vm);
+        self.handling.exception.set(None);
     }
 }
 
 impl Generator {
     /// Makes the generator that owns a frame from now on.
+    #[inline(always)]
     pub(super) fn adopt(vm: &Vm, frame: Fp) -> PyResult<Ref<Generator>> {
-        let (function, code) = (frame.function(), frame.program().code());
-        let data = GeneratorData {
-            frame: Cell::new(Fp::ROOT),
-            state: Cell::new(GeneratorState::Finished),
+        let (function, program) = (frame.function(), frame.program());
+        let (class, origin) = match program.flags {
+            flags if flags.contains(CodeFlags::COROUTINE) => (&COROUTINE, Lifecycle::origin(vm)?),
+            flags if flags.contains(CodeFlags::ASYNC_GENERATOR) => (&ASYNC_GENERATOR, None),
+            _ => (&GENERATOR, None),
+        };
+        let generator = Generator::alloc_with(vm, class, || GeneratorData {
+            frame: Cell::new(frame),
+            state: Cell::new(GeneratorState::Created),
             handling: Handling::default(),
             sink: Cell::new(None),
-            code: code.to_ref(),
+            code: program.code().to_ref(),
             name: function.name.get().into(),
             qualname: function.qualname.get().into(),
-            lifecycle: Lifecycle::default(),
-        };
-        let generator = if code.flags.contains(CodeFlags::COROUTINE) {
-            data.lifecycle.record_origin(vm)?;
-            Generator::alloc_as(vm, &COROUTINE, data)?
-        } else if code.flags.contains(CodeFlags::ASYNC_GENERATOR) {
-            Generator::alloc_as(vm, &ASYNC_GENERATOR, data)?
-        } else {
-            Generator::alloc(vm, data)?
-        };
-        generator.frame.set(frame);
-        generator.state.set(GeneratorState::Created);
+            lifecycle: Lifecycle::new(origin),
+        })?;
         frame.generator.set(&*generator);
         Ok(generator)
     }
@@ -157,11 +159,12 @@ impl Generator {
         vm.frame.get()
     }
 
-    /// Ends a generator whose frame has returned or raised.
+    /// Ends a generator whose frame has returned or raised, and holds no temporaries.
+    #[inline]
     pub(super) fn finish(&self, vm: &Vm) {
         vm.handling.set(self.handling.outer.get());
         self.header().insert(Flags::FINALIZED);
-        self.abandon(vm);
+        self.part_with_frame(vm, |_| {});
     }
 
     /// Runs a generator that has not finished and is not running, until it yields or ends.

@@ -114,7 +114,7 @@ instructions! {
     DictUpdate "$1, $0" => general(build::dict_update);
     MergeKeywords "$1, $0" => general(calls::merge_keywords);
     Unpack "$u = $0" => general(build::unpack, fast::items::unpack);
-    UnpackMany "$r.. = $0, $i" => general(build::unpack_many);
+    UnpackMany "$r.. = $0, $i" => general(build::unpack_many, fast::items::unpack_many);
 
     GetIterator "$r = $0" => general(coroutines::get_iterator);
     ForEach "$r in $0, $j" => general(coroutines::for_each, fast::loops::for_each);
@@ -123,11 +123,11 @@ instructions! {
     Return "$0" => direct(fast::returns::count_and_return);
 
     StartGenerator "$r" => general(returns::start_generator);
-    Yield "$r = $0" => direct(fast::loops::yield_value);
-    FinishGenerator "$0" => general(returns::return_value);
-    Send "$r = $1, $0, $j" => general(coroutines::send, fast::loops::send);
+    Yield "$r = $0" => direct(fast::generators::yield_value);
+    FinishGenerator "$0" => general(returns::finish_generator);
+    Send "$r = $1, $0, $j" => general(coroutines::send, fast::generators::send);
     GetDelegate "$r = $0" => general(coroutines::get_delegate);
-    GetAwaitable "$r = $0" => general(coroutines::get_awaitable);
+    GetAwaitable "$r = $0" => general(coroutines::get_awaitable, fast::generators::get_awaitable);
     GetAsyncIterator "$r = $0" => general(coroutines::get_async_iterator);
     GetAsyncNext "$r = $0" => general(coroutines::get_async_next);
     EndAsyncFor "$0, $1" => general(coroutines::end_async_for);

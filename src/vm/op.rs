@@ -22,6 +22,8 @@ pub mod mode {
     pub const NEGATED: u8 = 16;
     /// A yield passes on what the iterator in `b` has yielded.
     pub const DELEGATING: u8 = 32;
+    /// A `Send` and the yield after it, which jumps back to it, do nothing but pass values down and up.
+    pub const RELAYS: u8 = 64;
     /// The next instruction only releases this one's result.
     pub const DISCARDED: u8 = 128;
 }
@@ -179,6 +181,13 @@ impl Ip {
     pub fn next(self) -> Ip {
         // SAFETY: so the next instruction is in the listing.
         Ip(unsafe { self.0.add(1) })
+    }
+
+    /// The `Send` before a yield that relays.
+    #[inline(always)]
+    pub fn previous(self) -> Ip {
+        // SAFETY: lowering marks a yield so only if there is one.
+        Ip(unsafe { self.0.sub(1) })
     }
 
     #[inline(always)]

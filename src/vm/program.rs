@@ -32,14 +32,18 @@ enum Scope {
 }
 
 /// The field of a function that saves its callers a look at its code.
-#[derive(Default)]
 pub struct KnownProgram(Cell<*const Program>);
 
 impl KnownProgram {
+    #[inline]
+    pub fn of(code: &Code) -> KnownProgram {
+        KnownProgram(Cell::new(code.compiled.get().map_or(core::ptr::null(), core::ptr::from_ref)))
+    }
+
     /// Call this whenever the function is given code.
     #[inline]
     pub fn follow(&self, code: &Code) {
-        self.0.set(code.compiled.get().map_or(core::ptr::null(), core::ptr::from_ref));
+        self.0.set(KnownProgram::of(code).0.get());
     }
 
     /// Callers may use it only while the function keeps this code, or a frame does.

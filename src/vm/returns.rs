@@ -4,7 +4,7 @@ use super::cx::Cx;
 use super::dispatch::{self, Outcome};
 use super::frame::{Exit, Fp};
 use super::op::Ip;
-use super::{Generator, tracing};
+use super::{Generator, tracing, typed};
 use crate::object::prelude::*;
 
 /// Makes the caller the running frame, and ends this one. Its temporaries must have been released.
@@ -18,7 +18,7 @@ pub fn pop(vm: &Vm, frame: Fp) {
 }
 
 /// Gives a frame's result to the caller, which is running again.
-#[inline]
+#[inline(always)]
 pub fn deliver(vm: &Vm, exit: Exit, result: Value) -> PyResult<Ip> {
     let fp = vm.frame.get();
     let cx = Cx { ip: fp.ip.get(), fp, vm };
@@ -58,11 +58,15 @@ fn instance_of(frame: Fp) -> Option<Value> {
     if frame.exit.get() == Exit::Initializer { frame.held.take() } else { None }
 }
 
-#[inline]
+#[inline(always)]
 pub fn return_value(cx: Cx) -> PyResult<Ip> {
     let (result, exit, instance) = (cx.take(0), cx.fp.exit.get(), instance_of(cx.fp));
     pop(cx.vm, cx.fp);
     deliver(cx.vm, exit, call_result(cx.vm, instance, result)?)
+}
+
+pub fn finish_generator(cx: Cx) -> PyResult<Ip> {
+    if typed::is_hot(cx.fp) { typed::warm_up(cx) } else { return_value(cx) }
 }
 
 pub fn start_generator(cx: Cx) -> PyResult<Ip> {

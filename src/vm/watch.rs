@@ -44,7 +44,7 @@ pub fn changed(subject: u64) -> bool {
     watchers.inspect(|all| all.iter().for_each(|&program| unsafe { &*program }.drop_typed_code())).is_some()
 }
 
-/// The value at this address, in a dict that caches know about, is being replaced.
+/// The value at this address, in a dict that caches know about, is being replaced, or the class there is changing.
 #[inline(never)]
 pub fn rebound(address: u64) {
     if changed(address) {

@@ -1,8 +1,7 @@
 //! Comparison, hashing and truth.
 
-use crate::object::Word;
 use crate::object::prelude::*;
-use core::cmp::Ordering;
+use crate::object::{Slot, Word};
 
 /// The hash of an integer that fits a machine word.
 #[inline(always)]
@@ -10,9 +9,27 @@ fn hash_small_int(n: i64) -> i64 {
     n - i64::from(n == -1)
 }
 
+/// How deep in nested tuples `quick_equals` looks.
+const DEEPEST: u8 = 8;
+
+/// The rest of `quick_equals`, for two values that are not the same.
 #[inline(never)]
-fn flat_tuples_are_equal(a: &Tuple, b: &Tuple) -> Option<bool> {
-    crate::types::sequence::quick_order(&a.as_value(), &b.as_value()).map(Ordering::is_eq)
+fn others_are_equal(a: &Value, b: &Value, depth: u8) -> Option<bool> {
+    let items = |value| {
+        Value::downcast::<Tuple>(value).filter(|it| it.class().shares_slot(&TUPLE, Slot::Compare)).map(Tuple::items)
+    };
+    if let (Some(a), Some(b)) = (items(a), items(b)) {
+        for (a, b) in a.iter().zip(b).filter(|(a, b)| !a.is(b)) {
+            if Word::both_ints(a.word(), b.word()) || !others_are_equal(a, b, depth.checked_sub(1)?)? {
+                return Some(false);
+            }
+        }
+        return Some(a.len() == b.len());
+    }
+    let texts = || a.exact::<Str>().zip(b.exact::<Str>()).map(|(a, b)| a.equals(b));
+    let bytes = || a.exact::<Bytes>().zip(b.exact::<Bytes>()).map(|(a, b)| a.as_bytes() == b.as_bytes());
+    let floats = || a.as_immediate_float().zip(b.as_immediate_float()).map(|(a, b)| a == b);
+    texts().or_else(bytes).or_else(floats).or_else(|| a.is_compared_by_identity(b).then_some(false))
 }
 
 impl Value {
@@ -27,7 +44,7 @@ impl Value {
     pub fn known_hash(&self) -> Option<i64> {
         match (self.exact::<Str>(), self.header()) {
             (Some(text), _) => text.known_hash(),
-            (_, Some(_)) => self.class().shares_slot(&OBJECT, crate::object::Slot::Hash).then(|| self.identity_hash()),
+            (_, Some(_)) => self.class().shares_slot(&OBJECT, Slot::Hash).then(|| self.identity_hash()),
             _ => self.as_small_int().map(hash_small_int),
         }
     }
@@ -50,12 +67,23 @@ impl Value {
         if Word::both_ints(self.word(), other.word()) {
             return Some(false);
         }
-        if let Some((a, b)) = self.as_immediate_float().zip(other.as_immediate_float()) {
-            return Some(a == b);
+        match (self.exact::<Str>(), other.exact::<Str>()) {
+            (Some(text), Some(other)) => Some(text.equals(other)),
+            _ => others_are_equal(self, other, DEEPEST),
         }
-        match self.exact::<Str>() {
-            Some(text) => Some(text.equals(other.exact::<Str>()?)),
-            None => flat_tuples_are_equal(self.exact::<Tuple>()?, other.exact::<Tuple>()?),
+    }
+
+    /// Whether `self == other` is known to mean `self is other`.
+    #[inline(always)]
+    pub fn is_compared_by_identity(&self, other: &Value) -> bool {
+        let is_inert = |value: &Value| match value.header() {
+            Some(object) => object.shape().class().shares_slot(&OBJECT, Slot::Compare),
+            None => value.is_none(),
+        };
+        let is_simple = |value: &Value| value.header().is_none() || value.exact::<Str>().is_some();
+        match (is_inert(self), is_inert(other)) {
+            (true, true) => true,
+            (mine, theirs) => mine && is_simple(other) || theirs && is_simple(self),
         }
     }
 }
@@ -64,17 +92,14 @@ impl Vm {
     /// `a op b`.
     pub fn compare(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult {
         let _depth = self.recurse(" in comparison")?;
-        let mut attempts = [(a, b, op), (b, a, op.swapped())];
-        if !a.class().is(b.class()) && b.is_a(a.class()) {
-            attempts.reverse();
-        }
-        for (left, right, op) in attempts {
-            if let Some(compare) = left.class().compare_slot() {
-                let result = compare(left, self, right, op)?;
-                if !result.is_not_implemented() {
-                    return Ok(result);
-                }
-            }
+        let attempt = |left: &Value, right, op| {
+            let result = left.class().compare_slot().map(|compare| compare(left, self, right, op));
+            result.filter(|result| !result.as_ref().is_ok_and(Value::is_not_implemented))
+        };
+        let is_reflected_first = !a.class().is(b.class()) && b.is_a(a.class());
+        let (first, second, order) = if is_reflected_first { (b, a, op.swapped()) } else { (a, b, op) };
+        if let Some(result) = attempt(first, second, order).or_else(|| attempt(second, first, order.swapped())) {
+            return result;
         }
         match op {
             CompareOp::Eq => Ok(a.is(b).into()),
@@ -97,20 +122,20 @@ impl Vm {
 
     #[inline(never)]
     fn compare_bool_slowly(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult<bool> {
-        let ordering = match (a.as_immediate_float(), b.as_immediate_float()) {
-            (Some(a), Some(b)) => a.partial_cmp(&b),
-            _ => a.exact::<Str>().zip(b.exact::<Str>()).map(|(a, b)| a.as_bytes().cmp(b.as_bytes())),
+        let known = match op {
+            CompareOp::Eq | CompareOp::Ne if a.is(b) => None,
+            CompareOp::Eq | CompareOp::Ne => {
+                others_are_equal(a, b, DEEPEST).map(|equal| equal == (op == CompareOp::Eq))
+            }
+            _ => crate::types::sequence::quick_order(a, b).map(|order| op.holds(order)),
         };
-        match ordering {
-            Some(ordering) => Ok(op.holds(ordering)),
-            None => self.is_true(&self.compare(a, b, op)?),
-        }
+        known.map_or_else(|| self.is_true(&self.compare(a, b, op)?), Ok)
     }
 
     /// `a is b or a == b`, as containers compare their items.
     #[inline]
     pub fn equals(&self, a: &Value, b: &Value) -> PyResult<bool> {
-        a.quick_equals(b).map_or_else(|| self.compare_bool_slowly(a, b, CompareOp::Eq), Ok)
+        a.quick_equals(b).map_or_else(|| self.is_true(&self.compare(a, b, CompareOp::Eq)?), Ok)
     }
 
     #[inline]
@@ -124,6 +149,7 @@ impl Vm {
     #[inline(never)]
     fn hash_by_slot(&self, value: &Value) -> PyResult<i64> {
         match value.class().hash_slot() {
+            _ if let Some(hash) = value.exact::<Tuple>().and_then(Tuple::plain_hash) => Ok(hash),
             _ if crate::rt::stack::is_low() => Err(self.recursion_error(" while hashing")),
             Some(hash) => hash(value, self),
             None => raise!(self, TypeError, "unhashable type: '{}'", value.type_name()),

@@ -2,7 +2,7 @@
 
 use crate::object::prelude::*;
 use crate::rt::poll;
-use crate::types::dict::{DictView, Part};
+use crate::types::dict::{DictIterator, DictView, Part};
 use crate::types::range::Range;
 use crate::types::sequence::Items;
 use crate::types::set::Set;
@@ -39,6 +39,7 @@ impl Iterator for Iter<'_> {
 
 impl Iter<'_> {
     /// The next item that `absorb` declines. That runs no Python code, so a generator need not stop for it.
+    /// An item that it declines may be offered again.
     #[inline]
     pub fn next_declined(&mut self, mut absorb: impl FnMut(Borrowed) -> bool) -> Option<PyResult> {
         match &mut self.source {
@@ -49,6 +50,15 @@ impl Iter<'_> {
                 *index += rest.take_while(|&&byte| absorb(Value::from(byte).borrowed())).count();
             }
             Source::Iterator(iterator) => loop {
+                if let Some(entries) = iterator.downcast::<DictIterator>().filter(|it| *it.part != Part::Items) {
+                    let part = |entry: crate::types::dict::Entry| {
+                        if *entries.part == Part::Keys { entry.key } else { entry.value }
+                    };
+                    // SAFETY: no Python code runs here, so the dict keeps its entries.
+                    while entries.upcoming().is_some_and(|entry| absorb(unsafe { part(entry).borrow() })) {
+                        entries.advance();
+                    }
+                }
                 let item = match iterator.exact::<Generator>() {
                     Some(generator) => {
                         let item = generator.feeding(&mut absorb, || generator.next(self.vm));

@@ -37,6 +37,14 @@ fn unary<const SLOT: usize>(this: &Value, vm: &Vm) -> PyResult {
 /// Calls the first of a slot's two methods to set, and the second to delete.
 fn store(vm: &Vm, this: &Value, slot: Slot, key: &Value, value: Option<&Value>) -> PyResult<()> {
     match value {
+        // A class such as `Counter` overrides only deletion.
+        Some(value)
+            if slot == Slot::SetItem
+                && let Some(dict) = this.downcast::<Dict>()
+                && this.class().inherits_from(&DICT, slot.name(0)) =>
+        {
+            return dict.set(vm, key, value.clone());
+        }
         Some(value) => method(vm, this, slot, 0, &[key.borrowed(), value.borrowed()]),
         None => method(vm, this, slot, 1, &[key.borrowed()]),
     }

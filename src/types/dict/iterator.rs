@@ -67,19 +67,33 @@ iterator_types! {
 
 impl DictIterator {
     pub fn new(vm: &Vm, dict: &Dict, part: Part, backwards: bool) -> PyResult<Ref<DictIterator>> {
-        let data = DictIteratorData {
+        DictIterator::alloc_with(vm, ITERATOR_TYPES[part as usize + 3 * usize::from(backwards)], || DictIteratorData {
             dict: Some(dict.to_ref()).into(),
             position: if backwards { dict.entry_limit() } else { 0 }.into(),
             expected_len: dict.len().into(),
             remaining: dict.len().into(),
             part: Plain(part),
             backwards,
-        };
-        DictIterator::alloc_as(vm, ITERATOR_TYPES[part as usize + 3 * usize::from(backwards)], data)
+        })
     }
 }
 
 impl DictIteratorData {
+    /// The next entry, uncounted, if nothing about it needs attention. `advance` moves past it.
+    #[inline(always)]
+    pub fn upcoming(&self) -> Option<super::Entry> {
+        let dict = self.dict.try_borrow().ok()?;
+        let is_plain = |dict: &&Ref<Dict>| dict.len() == self.expected_len.get() && self.remaining.get() > 0;
+        let entry = dict.as_ref().filter(is_plain)?.raw_entry(self.position.get())?;
+        (entry.key != crate::object::Word::EMPTY && !self.backwards).then_some(entry)
+    }
+
+    #[inline(always)]
+    pub fn advance(&self) {
+        self.position.update(|position| position + 1);
+        self.remaining.update(|count| count - 1);
+    }
+
     /// The next key and value.
     #[inline(always)]
     pub fn next_pair(&self, vm: &Vm) -> PyResult<Option<(Value, Value)>> {

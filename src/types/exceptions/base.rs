@@ -29,8 +29,9 @@ impl ExceptionData {
 impl Exception {
     /// `class(*args)`.
     pub fn new(vm: &Vm, class: &Type, args: &[Value]) -> PyResult<Ref<Exception>> {
-        let is_base = |def: Option<&NativeDef>| def.is_some_and(|def| exc::BaseException.defines(def));
-        if class.spec.is_some() && is_base(class.native_new.get()) && is_base(class.native_init.get()) {
+        let constructors = |class: &Type| class.native_new.get().zip(class.native_init.get());
+        let both = constructors(class).zip(constructors(&exc::BaseException));
+        if class.spec.is_some() && both.is_some_and(|(own, base)| own.0.is(base.0) && own.1.is(base.1)) {
             return Exception::__new__(class, vm, Args::new(args));
         }
         vm.call(&class.as_value(), args)?.into_ref::<Exception>().map_err(|other| {

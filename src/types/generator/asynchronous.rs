@@ -126,38 +126,41 @@ impl Step {
         }
     }
 
-    fn drive(&self, vm: &Vm, resume: impl FnOnce(&Generator) -> PyResult<Resumption>) -> PyResult {
+    #[inline]
+    fn drive(&self, vm: &Vm, resume: impl FnOnce(&Generator) -> PyResult<Resumption>) -> PyResult<Resumption> {
         let (generator, is_closing) = (&*self.generator, *self.request == Request::Close);
         self.progress.set(Progress::Begun);
         generator.lifecycle.is_awaited.set(true);
         let result = resume(generator).and_then(|resumption| generator.item_of(vm, resumption));
         if result.is_ok() && generator.delegate().is_some() {
-            return result;
+            return result.map(Resumption::Yielded);
         }
         self.progress.set(Progress::Ended);
         generator.lifecycle.is_awaited.set(false);
         match result {
             Ok(_) if is_closing => raise!(vm, RuntimeError, "async generator ignored GeneratorExit"),
-            Ok(item) => Err(stop_with(vm, &item)),
+            Ok(item) => Ok(Resumption::Returned(item)),
             Err(raised)
                 if vm.exception_matches(&exc::StopAsyncIteration) || vm.exception_matches(&exc::GeneratorExit) =>
             {
                 generator.lifecycle.is_closed.set(true);
-                Err(if is_closing { stop_with(vm, &Value::NONE) } else { raised })
+                if !is_closing {
+                    return Err(raised);
+                }
+                vm.clear_exception();
+                Ok(Resumption::Returned(Value::NONE))
             }
             Err(raised) => Err(raised),
         }
     }
-}
 
-methods! { impl Step as METHODS:
-    /// Go on until the generator yields or waits.
-    #[signature = "($self, value, /)"]
-    fn send(&self, vm: &Vm, value: Value) -> PyResult {
+    /// Goes on until the generator waits, which counts as a yield, or has an item, which counts as the result.
+    #[inline]
+    pub fn advance(&self, vm: &Vm, value: Value) -> PyResult<Resumption> {
         let (is_first, lifecycle) = (self.begin(vm)?, &self.generator.lifecycle);
         if *self.request != Request::Send && self.generator.state() == GeneratorState::Finished {
             self.progress.set(Progress::Ended);
-            return Err(stop_with(vm, &Value::NONE));
+            return Ok(Resumption::Returned(Value::NONE));
         }
         if !is_first || *self.request == Request::Send {
             let value = if is_first && value.is_none() { self.argument.clone() } else { value };
@@ -172,7 +175,24 @@ methods! { impl Step as METHODS:
         }
         lifecycle.is_closed.set(*self.request == Request::Close);
         let exit = [exc::GeneratorExit.to_value()];
-        self.drive(vm, |generator| generator.throw_into(vm, self.argument.downcast::<Tuple>().map_or(&exit, Tuple::items), false))
+        self.drive(vm, |generator| {
+            generator.throw_into(vm, self.argument.downcast::<Tuple>().map_or(&exit, Tuple::items), false)
+        })
+    }
+}
+
+fn item_or_stop(vm: &Vm, resumption: Resumption) -> PyResult {
+    match resumption {
+        Resumption::Yielded(item) => Ok(item),
+        Resumption::Returned(result) => Err(stop_with(vm, &result)),
+    }
+}
+
+methods! { impl Step as METHODS:
+    /// Go on until the generator yields or waits.
+    #[signature = "($self, value, /)"]
+    fn send(&self, vm: &Vm, value: Value) -> PyResult {
+        item_or_stop(vm, self.advance(vm, value)?)
     }
 
     /// Raise an exception in the generator.
@@ -180,7 +200,7 @@ methods! { impl Step as METHODS:
     fn throw(&self, vm: &Vm, args: &[Value]) -> PyResult {
         self.begin(vm)?;
         check_throw(vm, "throw", args)?;
-        self.drive(vm, |generator| generator.throw_into(vm, args, true))
+        item_or_stop(vm, self.drive(vm, |generator| generator.throw_into(vm, args, true))?)
     }
 
     /// Give up waiting.

@@ -4,7 +4,7 @@ mod asynchronous;
 mod class;
 mod protocol;
 
-pub use asynchronous::{ASYNC_GENERATOR, AsyncHooks};
+pub use asynchronous::{ASYNC_GENERATOR, AsyncHooks, Step as AsyncStep};
 pub use class::{COROUTINE, GENERATOR};
 pub use protocol::{
     Lifecycle, {check_throw, exception_from},

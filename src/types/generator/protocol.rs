@@ -19,18 +19,21 @@ traced! {
 }
 
 impl Lifecycle {
-    #[inline]
-    pub fn record_origin(&self, vm: &Vm) -> PyResult<()> {
-        let depth = vm.async_hooks.origin_depth.get();
-        if depth > 0 {
-            let sites = vm
-                .call_sites()
-                .skip(1)
-                .take(depth)
-                .map(|(code, line, _)| (code.filename.get(), line, &*code.name).into_py(vm));
-            self.origin_or_finalizer.set(Some(Tuple::from_vec(vm, sites.collect::<PyResult<_>>()?)?.into()));
+    #[inline(always)]
+    pub fn new(origin: Option<Value>) -> Lifecycle {
+        Lifecycle { origin_or_finalizer: origin.into(), ..Lifecycle::default() }
+    }
+
+    /// Where a new coroutine is being made, if the event loop wants to know.
+    #[inline(always)]
+    pub fn origin(vm: &Vm) -> PyResult<Option<Value>> {
+        #[cold]
+        fn describe(vm: &Vm, depth: usize) -> PyResult {
+            let sites = vm.call_sites().skip(1).take(depth);
+            let sites = sites.map(|(code, line, _)| (code.filename.get(), line, &*code.name).into_py(vm));
+            Ok(Tuple::from_vec(vm, sites.collect::<PyResult<_>>()?)?.into())
         }
-        Ok(())
+        Some(vm.async_hooks.origin_depth.get()).filter(|&depth| depth > 0).map(|depth| describe(vm, depth)).transpose()
     }
 }
 

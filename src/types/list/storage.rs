@@ -108,6 +108,9 @@ impl List {
 
     /// Makes room for more items, growing by a half.
     pub fn reserve(&self, vm: &Vm, additional: usize) -> PyResult<()> {
+        if self.capacity() == 0 && additional != 0 {
+            return try_vec(vm, additional.max(4)).map(|items| drop(self.replace(items)));
+        }
         let grown = self.edit(|items| match items.capacity() - items.len() < additional {
             true => items.try_reserve_exact(additional.max(items.len() / 2 + 4)),
             false => Ok(()),

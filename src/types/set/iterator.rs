@@ -6,7 +6,7 @@ use crate::types::iterators::rebuilder;
 
 payload! {
     pub struct SetIterator(SetIteratorData) of SET_ITERATOR {
-        set: Field<Option<Ref<Set>>>,
+        set: RefCell<Option<Ref<Set>>>,
         position: Cell<usize>,
         expected_len: Cell<usize>,
         remaining: Cell<usize>,
@@ -31,7 +31,7 @@ impl SetIterator {
 
     #[inline]
     fn unchanged_set(&self, vm: &Vm) -> PyResult<Option<Ref<Set>>> {
-        let set = self.set.get();
+        let set = self.set.borrow().clone();
         if set.as_ref().is_some_and(|set| set.len() != self.expected_len.get()) {
             self.expected_len.set(usize::MAX);
             return raise!(vm, RuntimeError, "Set changed size during iteration");
@@ -39,17 +39,24 @@ impl SetIterator {
         Ok(set)
     }
 
+    /// The next key, unless there is none or the set has changed.
+    #[inline(always)]
+    pub fn next_at_once(&self) -> Option<Value> {
+        let (set, mut position) = (self.set.try_borrow().ok()?, self.position.get());
+        let (key, _) = set.as_ref().filter(|set| set.len() == self.expected_len.get())?.next_entry(&mut position)?;
+        self.position.set(position);
+        self.remaining.update(|count| count.saturating_sub(1));
+        Some(key)
+    }
+
     #[inline]
     pub fn next(&self, vm: &Vm) -> PyResult<Option<Value>> {
-        let mut position = self.position.get();
-        let entry = self.unchanged_set(vm)?.and_then(|set| set.next_entry(&mut position));
-        self.position.set(position);
-        if entry.is_some() {
-            self.remaining.update(|count| count.saturating_sub(1))
-        } else {
-            self.set.set(None)
+        let key = self.next_at_once();
+        if key.is_none() {
+            self.unchanged_set(vm)?;
+            self.set.take();
         }
-        Ok(entry.map(|(key, _)| key))
+        Ok(key)
     }
 }
 
@@ -57,7 +64,7 @@ methods! { impl SetIterator as METHODS:
     /// Return how many items are left.
     #[signature = "($self, /)"]
     fn __length_hint__(&self, _vm: &Vm) -> usize {
-        self.set.get().filter(|set| set.len() == self.expected_len.get()).map_or(0, |_| self.remaining.get())
+        self.set.borrow().as_ref().filter(|set| set.len() == self.expected_len.get()).map_or(0, |_| self.remaining.get())
     }
 
     /// Say how to pickle the iterator.

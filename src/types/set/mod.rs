@@ -7,5 +7,5 @@ mod table;
 
 pub use algebra::for_each_hashed;
 pub use class::{FROZEN_SET, SET};
-pub use iterator::{SET_ITERATOR, SetIterator};
+pub use iterator::{SET_ITERATOR, SetIterator, SetIteratorData};
 pub use table::{Set, SetData};

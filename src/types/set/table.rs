@@ -264,11 +264,11 @@ impl Set {
     /// Whether it has a key, unless that would have to be hashed, or compared with another object.
     #[inline(always)]
     pub fn contains_at_once(&self, key: &Value) -> Option<bool> {
-        let (hash, slots) = (key.known_hash()?, self.slots.try_borrow().ok()?);
+        let slots = self.slots.try_borrow().ok()?;
         if slots.is_empty() {
-            return Some(false);
+            return key.known_hash().and(Some(false));
         }
-        find_at_once(&slots, key, hash).map(|found| found.is_ok())
+        find_at_once(&slots, key, key.known_hash()?).map(|found| found.is_ok())
     }
 
     #[inline(always)]
@@ -300,10 +300,25 @@ impl Set {
     /// The first key at or after `*position`, which moves past it, with its hash.
     #[inline(always)]
     pub fn next_entry(&self, position: &mut usize) -> Option<(Value, i64)> {
-        let slots = self.slots.borrow();
-        let (offset, entry) = slots.get(*position..)?.iter().enumerate().find(|(_, entry)| entry.is_live())?;
-        *position += offset + 1;
-        Some((entry.key.clone(), entry.hash))
+        let slots = self.slots.try_borrow().ok()?;
+        let mut at = *position;
+        // Testing slots one by one would mispredict a branch for every key.
+        while let Some(group) = slots.get(at..).and_then(<[Entry]>::first_chunk::<4>) {
+            let [a, b, c, d] = group;
+            let live = u8::from(a.is_live())
+                | u8::from(b.is_live()) << 1
+                | u8::from(c.is_live()) << 2
+                | u8::from(d.is_live()) << 3;
+            at += (live | 16).trailing_zeros() as usize;
+            if live != 0 {
+                break;
+            }
+        }
+        while !slots.get(at)?.is_live() {
+            at += 1;
+        }
+        *position = at + 1;
+        slots.get(at).map(|entry| (entry.key.clone(), entry.hash))
     }
 
     /// The keys and their hashes. If the set changes meanwhile, some may be missed or repeated.

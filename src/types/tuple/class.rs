@@ -24,28 +24,7 @@ native_type! {
     }
 }
 
-const XXHASH_PRIMES: [u64; 3] = [0x9E37_79B1_85EB_CA87, 0xC2B2_AE3D_27D4_EB4F, 0x27D4_EB2F_1656_67C5];
-
-/// One xxHash round for each item. Programs print sets of tuples, so the result has to be CPython's.
-#[inline]
-pub fn mix_hashes(vm: &Vm, items: &[Value]) -> PyResult<u64> {
-    items.iter().try_fold(XXHASH_PRIMES[2], |state, item| {
-        let lane = (vm.hash(item)? as u64).wrapping_mul(XXHASH_PRIMES[1]);
-        Ok(state.wrapping_add(lane).rotate_left(31).wrapping_mul(XXHASH_PRIMES[0]))
-    })
-}
-
-#[inline]
-pub fn finish_hash(state: u64) -> i64 {
-    if state == u64::MAX { 1_546_275_796 } else { state as i64 }
-}
-
 impl Tuple {
-    pub fn hash(&self, vm: &Vm) -> PyResult<i64> {
-        let length = self.len() as u64 ^ XXHASH_PRIMES[2] ^ 3_527_539;
-        Ok(finish_hash(mix_hashes(vm, self.items())?.wrapping_add(length)))
-    }
-
     #[inline]
     pub fn slice(&self, vm: &Vm, bounds: Bounds) -> PyResult<Ref<Tuple>> {
         match bounds.clip(self.len()) {

@@ -41,7 +41,13 @@ fn fill_shared(cx: Cx) -> u8 {
 /// Caches a place for a shape. A site that has outgrown its cache turns to the shared table.
 fn fill_for(cx: Cx, shape: &Shape, place: Place) -> u8 {
     let (ip, id) = (cx.ip, shape.id());
-    let is_first = ip.mode() == cached::NOTHING;
+    // A shape whose class has changed will not come again under the same id.
+    let is_stale = |half| !Shape::is_live(ip.half(half).get());
+    let is_first = match ip.mode() {
+        cached::INLINE => is_stale(0) && is_stale(2),
+        cached::METHOD | cached::CONSTANT | cached::ADDED => is_stale(0),
+        kind => kind == cached::NOTHING,
+    };
     match place {
         Place::Inline(offset) if is_first => fill(ip, cached::INLINE, id, offset as u32, u32::MAX.into()),
         Place::Inline(offset) if ip.mode() == cached::INLINE && ip.half(2).get() == u32::MAX => {
@@ -211,8 +217,19 @@ handler! {
 
     fn load_shared[const METHOD: bool](cpu) {
         let object = guard!(cpu, header(cpu.word(0)));
+        match places::known::<false>(object.shape(), Word(cpu.ip.cache[1].get())) {
+            Some(Place::Method(method)) if METHOD => cpu.finish_method(method, cpu.take(0)),
+            Some(Place::Inline(offset)) if !METHOD && let Some(value) = places::read(object, offset) => {
+                cpu.finish_load::<METHOD>(retained(value), cpu.consumed_if_owned(0))
+            }
+            _ => cpu.jump(load_shared_otherwise::<METHOD>),
+        }
+    }
+
+    /// The rarer places. They are apart, so that the common one needs no table of jumps.
+    fn load_shared_otherwise[const METHOD: bool](cpu) {
+        let object = guard!(cpu, header(cpu.word(0)));
         let value = match places::known::<false>(object.shape(), Word(cpu.ip.cache[1].get())) {
-            Some(Place::Method(method)) if METHOD => return cpu.finish_method(method, cpu.take(0)),
             Some(Place::Inline(offset)) => places::read(object, offset),
             Some(Place::Constant(value)) => Some(value),
             Some(Place::InDict(inherited)) => return cpu.jump_with(load_from_dict::<METHOD>, [inherited]),

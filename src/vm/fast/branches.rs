@@ -35,9 +35,12 @@ pub fn compare(cx: Cx) -> Option<Handler> {
     let (feedback, operator, jumps) = (observe(cx), jump_condition(cx.ip) as u8, cx.ip.kind == Kind::JumpIfCompare);
     Some(match cx.input(0).word() {
         _ if feedback & met::FLOATS != 0 => select!(compare_numbers[], (operator) in [0 1 2 3 4 5], jumps),
-        word if word.is_int() => select!(compare_ints[], (operator) in [0 1 2 3 4 5], jumps),
-        word if exact::<StrData>(word).is_some() => select!(compare_strings[], (operator) in [2 3], jumps),
-        _ => return None,
+        word if Word::both_ints(word, cx.input(1).word()) => {
+            select!(compare_ints[], (operator) in [0 1 2 3 4 5], jumps)
+        }
+        word => {
+            known_equality(word, cx.input(1).word()).and(Some(select!(test_equality[], (operator) in [2 3], jumps)))?
+        }
     })
 }
 
@@ -109,6 +112,16 @@ pub fn equal_text(a: Word, b: Word) -> Option<bool> {
     Some(a.is(b) || !(a.is_interned() && b.is_interned()) && same_bytes(a.as_bytes(), b.as_bytes()))
 }
 
+/// `a == b`, where that takes no call.
+#[inline(always)]
+pub fn known_equality(a: Word, b: Word) -> Option<bool> {
+    if let Some(equal) = equal_text(a, b) {
+        return Some(equal);
+    }
+    let are_alike = Word::both_ints(a, b) || a.is_bool() && b.is_bool();
+    (are_alike || borrowed(a).is_compared_by_identity(&borrowed(b))).then_some(a == b)
+}
+
 handler! {
     fn compare_ints[const OP: u8, const JUMPS: bool](cpu) {
         let (a, b) = (cpu.word(0), cpu.word(1));
@@ -122,8 +135,8 @@ handler! {
         cpu.answer::<JUMPS>(holds::<OP, _>(a, b))
     }
 
-    fn compare_strings[const OP: u8, const JUMPS: bool](cpu) {
-        let holds = holds::<OP, _>(guard!(cpu, equal_text(cpu.word(0), cpu.word(1))), true);
+    fn test_equality[const OP: u8, const JUMPS: bool](cpu) {
+        let holds = holds::<OP, _>(guard!(cpu, known_equality(cpu.word(0), cpu.word(1))), true);
         if !JUMPS {
             return cpu.finish_consuming::<2>(Word::from_bool(holds));
         }

@@ -131,7 +131,8 @@ handler! {
 
     fn call_method[const N: usize](cpu) {
         let method = guard!(cpu, exact::<MethodDescriptorData>(cpu.word(0)).filter(|_| cpu.word(1) != Word::EMPTY));
-        if !borrowed(cpu.word(1)).class().is(&method.base.owner) {
+        let (receiver, owner) = (borrowed(cpu.word(1)), method.base.owner.as_value().word());
+        if !receiver.class().is(&method.base.owner) && !receiver.class().has_ancestor(|class| class == owner) {
             return cpu.run(general::calls::call);
         }
         cpu.call(|cx| {

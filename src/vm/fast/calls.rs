@@ -40,6 +40,7 @@ pub fn call(cx: Cx) -> Option<Handler> {
             _ if takes(function, count) && !has_keywords => {
                 select!(call_function[], (count) in [0 1 2 3 4 5 6 7], (lead) in [0 1])
             }
+            program if !has_keywords && program.arity != u32::MAX => select!(call_with_defaults[], (lead) in [0 1]),
             program if program.has_fixed_parameters() => select!(call_binding[], (lead) in [0 1]),
             program if !has_keywords && can_pack(program, count) => select!(call_packing[], (lead) in [0 1]),
             _ => return None,
@@ -222,6 +223,22 @@ handler! {
         let merge = cpu.ip.next();
         guard!(cpu, if general::calls::needs_no_copy(cpu.fp, merge));
         cpu.store_and_goto(cpu.ip.dst, retained(cpu.fp.get(merge.operand(0))), merge.next())
+    }
+
+    fn call_with_defaults[const LEAD: u8](cpu) {
+        let count = argument_count::<LEAD>(cpu);
+        let function = guard!(cpu, exact::<FunctionData>(cpu.word(0)).filter(|_| has_lead::<LEAD>(cpu, count)));
+        let program = guard!(cpu, program_of(function));
+        // SAFETY: nothing here runs Python code.
+        let defaults = unsafe { function.defaults.peek() }.as_ref().map_or(&[][..], |defaults| defaults.items());
+        let defaults = guard!(cpu, (program.arity as usize).checked_sub(count).and_then(|missing| defaults.get(defaults.len().checked_sub(missing)?..)));
+        let frame = guard!(cpu, spare_frame(cpu, program));
+        program.use_frame(frame, cpu.take(0));
+        pass::<LEAD>(cpu, frame, program.first_local(), count);
+        for (slot, default) in (program.first_local() + count..).zip(defaults) {
+            frame.replace(slot, retained(default.word()));
+        }
+        enter(cpu, program, frame, Exit::Store).dispatch()
     }
 
     fn call_binding[const LEAD: u8](cpu) {

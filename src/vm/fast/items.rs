@@ -213,6 +213,28 @@ pub fn unpack(cx: Cx) -> Option<Handler> {
     Some(select!(unpack_sequence[], (cx.ip.mode()) in [1 2 3 4]))
 }
 
+/// The items of a list, a tuple, or an instance of a subclass of `tuple` that is iterated as one.
+#[inline(always)]
+pub fn plain_items<'a>(word: Word) -> Option<&'a [Word]> {
+    if let Some(items) = exact(word).map(tuple_words).or_else(|| list_words(word).map(|items| &*items)) {
+        return Some(items);
+    }
+    let object = header(word).filter(|object| core::ptr::eq(object.shape().layout(), TupleData::LAYOUT))?;
+    // SAFETY: it has that layout.
+    object.shape().class().shares_slot(&TUPLE, crate::object::Slot::Iter).then(|| tuple_words(unsafe { object.cast() }))
+}
+
+/// A form for when all the results go straight on to locals.
+pub fn unpack_many(cx: Cx) -> Option<Handler> {
+    let (count, mut op) = (cx.ip.index(), cx.ip);
+    let is_stored = |offset| {
+        op = op.next();
+        let is_local = |op: Ip| usize::from(op.dst) >= cx.fp.program().first_local();
+        op.kind == Kind::Move && usize::from(op.operand(0)) == usize::from(cx.ip.dst) + offset && is_local(op)
+    };
+    (cx.ip.mode() == 0 && (0..count).rev().all(is_stored)).then_some(unpack_to_locals)
+}
+
 /// Stores results that the caller owns where an `Unpack` says, and goes on after it.
 #[inline(always)]
 pub fn spread<const N: usize>(cpu: Cpu, mut items: [Word; N], consumed: Word) -> Outcome {
@@ -264,10 +286,29 @@ handler! {
         })
     }
 
+    /// It does the work of the moves after it, up to one that would free what it replaces.
+    fn unpack_to_locals(cpu) {
+        let mut items = guard!(cpu, plain_items(cpu.word(0)).filter(|items| items.len() == cpu.ip.index()));
+        // The sequence may be in one of the locals.
+        let (sequence, mut next) = (cpu.take(0), cpu.ip.next());
+        while let [item, rest @ ..] = items {
+            let old = cpu.fp.get(next.dst);
+            if header(old).is_some_and(Header::is_unique) {
+                core::hint::cold_path();
+                break;
+            }
+            cpu.fp.replace(next.dst, retained(*item));
+            dies(old);
+            (items, next) = (rest, next.next());
+        }
+        for (slot, &item) in (usize::from(cpu.ip.dst)..).zip(items.iter().rev()) {
+            cpu.fp.replace(slot, retained(item));
+        }
+        cpu.release_and_goto(sequence, next)
+    }
+
     fn unpack_sequence[const N: usize](cpu) {
-        let sequence = cpu.word(0);
-        let items = exact::<TupleData>(sequence).map(tuple_words).or_else(|| list_words(sequence).map(|items| &*items));
-        let items: [Word; N] = guard!(cpu, items.and_then(|items| items.try_into().ok()));
+        let items: [Word; N] = guard!(cpu, plain_items(cpu.word(0)).and_then(|items| items.try_into().ok()));
         items.iter().for_each(|&item| _ = retained(item));
         spread(cpu, items, cpu.consumed_if_owned(0))
     }

@@ -1,6 +1,6 @@
 //! Lookups in dicts, and tests of membership. Most keys have a known hash, and are found by identity or not at all.
 
-use super::branches::equal_text;
+use super::branches::known_equality;
 use super::items::{list_words, tuple_words};
 use super::prelude::*;
 use crate::types::dict::DictData;
@@ -36,11 +36,13 @@ fn holds<const KIND: u8>(container: Word, item: Word) -> Option<Option<bool>> {
         }
         _ => {
             let items = exact(container).map(tuple_words).or_else(|| list_words(container).map(|items| &*items))?;
-            let mut answers = items.iter().map(|&other| match other == item {
-                false if !Word::both_ints(other, item) => equal_text(other, item),
-                is_same => Some(is_same),
-            });
-            answers.find(|&answer| answer != Some(false)).unwrap_or(Some(false))
+            for &other in items {
+                let answer = if other == item { Some(true) } else { known_equality(other, item) };
+                if answer != Some(false) {
+                    return Some(answer);
+                }
+            }
+            Some(false)
         }
     })
 }

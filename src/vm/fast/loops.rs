@@ -1,19 +1,21 @@
-//! Loops over built-in iterators, and switching to and from generators.
+//! Loops over built-in iterators and generators.
 //!
 //! With `REPEATS`, a form stands for the typed jump at the end of a loop's body, and does the work of its target.
 
+use super::generators::resume;
 use super::items::{ascii_character, make_ascii_characters, spread, tuple_words};
 use super::prelude::*;
 use crate::rt::poll;
-use crate::types::dict::{DictIteratorData, ITEM_ITERATOR};
+use crate::types::dict::{DictIteratorData, ITEM_ITERATOR, KEY_ITERATOR, VALUE_ITERATOR};
 use crate::types::iterators::{EnumerateData, ListIteratorData, TupleIteratorData, ZipData};
 use crate::types::range::RangeIteratorData;
+use crate::types::set::SetIteratorData;
 use crate::types::text::iterator::{BYTEARRAY_ITERATOR, BYTES_ITERATOR, STR_ASCII_ITERATOR, TextIteratorData};
 use crate::types::{bytearray::ByteArrayData, bytes::BytesData, str::StrData};
 use crate::vm::dispatch::declined;
 use crate::vm::frame::Exit;
 use crate::vm::generator::GeneratorData;
-use crate::vm::{Generator, entry, typed};
+use crate::vm::{entry, typed};
 
 /// The kinds of iterator that advance without a call. A loop's feedback is one of these, plus one of `shape`.
 mod source {
@@ -25,6 +27,8 @@ mod source {
     pub const ASCII: u8 = 5;
     pub const BYTES: u8 = 6;
     pub const BYTEARRAY: u8 = 7;
+    pub const KEYS: u8 = 8;
+    pub const VALUES: u8 = 9;
     pub const MASK: u8 = 15;
 }
 
@@ -34,12 +38,19 @@ mod shape {
     pub const ZIP: u8 = 3 << 4;
     pub const GENERATOR: u8 = 4 << 4;
     pub const DICT_ITEMS: u8 = 5 << 4;
+    pub const SET: u8 = 6 << 4;
 }
 
 #[inline(always)]
 fn text_iterator<'a>(word: Word, class: &Type) -> Option<&'a Object<TextIteratorData>> {
     // SAFETY: callers name types that have this payload.
-    header(word).filter(|it| core::ptr::eq(it.shape(), &class.root)).map(|it| unsafe { it.cast() })
+    unsafe { instance_of(word, class) }
+}
+
+#[inline(always)]
+fn dict_iterator<'a>(word: Word, class: &Type) -> Option<&'a Object<DictIteratorData>> {
+    // SAFETY: as above.
+    unsafe { instance_of(word, class) }
 }
 
 /// The next item of an iterator of the given kind, uncounted. At the end there is none.
@@ -71,6 +82,8 @@ fn upcoming<const KIND: u8>(iterator: Word) -> Option<Word> {
             let (source, offset) = text(&BYTEARRAY_ITERATOR)?;
             Word::from_int(exact::<ByteArrayData>(source)?.store.get(offset)?.into())
         }
+        source::KEYS => Some(dict_iterator(iterator, &KEY_ITERATOR)?.upcoming()?.key),
+        source::VALUES => Some(dict_iterator(iterator, &VALUE_ITERATOR)?.upcoming()?.value),
         _ if exact::<ListIteratorData>(iterator).is_some() => upcoming::<{ source::LIST }>(iterator),
         _ if exact::<TupleIteratorData>(iterator).is_some() => upcoming::<{ source::TUPLE }>(iterator),
         _ => upcoming::<{ source::RANGE }>(iterator),
@@ -86,6 +99,8 @@ fn advance<const KIND: u8>(iterator: Word, item: Word) -> Word {
             let range = iterator.header().cast::<RangeIteratorData>();
             range.next.set(range.next.get().wrapping_add(range.step.get()));
             range.remaining.update(|count| count - 1);
+        } else if KIND >= source::KEYS {
+            iterator.header().cast::<DictIteratorData>().advance();
         } else if KIND > source::ANY {
             iterator.header().cast::<TextIteratorData>().offset.update(|offset| offset + 1);
         } else {
@@ -108,6 +123,8 @@ fn source_kind(iterator: Word) -> u8 {
         .or(text_iterator(iterator, &STR_ASCII_ITERATOR).and(Some(source::ASCII)))
         .or(text_iterator(iterator, &BYTES_ITERATOR).and(Some(source::BYTES)))
         .or(text_iterator(iterator, &BYTEARRAY_ITERATOR).and(Some(source::BYTEARRAY)))
+        .or(dict_iterator(iterator, &KEY_ITERATOR).and(Some(source::KEYS)))
+        .or(dict_iterator(iterator, &VALUE_ITERATOR).and(Some(source::VALUES)))
         .unwrap_or(0)
 }
 
@@ -130,6 +147,7 @@ pub fn for_each(cx: Cx) -> Option<Handler> {
         (_, Some(zip)) => (shape::ZIP, tuple_words(&zip.iterators).iter().copied().map(source_kind).fold(0, merged)),
         _ if exact::<GeneratorData>(word).is_some() => (shape::GENERATOR, 0),
         _ if is_pair && cx.input(0).is_exactly(&ITEM_ITERATOR) => (shape::DICT_ITEMS, 0),
+        _ if exact::<SetIteratorData>(word).is_some() => (shape::SET, 0),
         _ => (shape::PLAIN, source_kind(word)),
     };
     if kind == source::ASCII {
@@ -144,35 +162,23 @@ pub fn form(op: Ip, repeats: bool) -> Option<Handler> {
     let (feedback, count) = (op.feedback().get() as u8, unpacked_count(op));
     let kind = feedback & source::MASK;
     Some(match feedback - kind {
-        shape::PLAIN => select!(next_item[], (kind) in [1 2 3 4 5 6 7], repeats),
-        shape::ENUMERATE => select!(next_numbered[], (kind) in [0 1 2 3 4 5 6 7], repeats),
+        shape::PLAIN => select!(next_item[], (kind) in [1 2 3 4 5 6 7 8 9], repeats),
+        shape::ENUMERATE => select!(next_numbered[], (kind) in [0 1 2 3 4 5 6 7 8 9], repeats),
         shape::ZIP if kind > source::ANY => select!(next_row[], (kind) in [5 6], (count) in [2], repeats),
         shape::ZIP if kind == source::LIST => select!(next_row[2], (count) in [2 3 4], repeats),
         shape::ZIP if kind != 0 => select!(next_row[4], (count) in [2 3 4], repeats),
         shape::GENERATOR => select!(next_from_generator[], repeats),
+        shape::SET => select!(next_member[], repeats),
         shape::DICT_ITEMS => select!(next_entry[], repeats),
         _ => return None,
     })
 }
 
-pub fn send(cx: Cx) -> Option<Handler> {
-    general::coroutines::as_delegate(&cx.input(1)).and(Some(send_to_generator as Handler))
-}
-
-/// Goes on in a generator that `accepts` the word.
+/// `spread`, for two results and nothing consumed.
 #[inline(always)]
-fn resume(cpu: Cpu, generator: &Generator, exit: Exit, sent: Word) -> Outcome {
-    cpu.fp.ip.set(cpu.ip);
-    let frame = generator.enter(cpu.vm(), cpu.fp, exit);
-    Cpu::new(frame.ip.get(), frame).store_returned(sent)
-}
-
-#[inline(always)]
-fn suspend(cpu: Cpu, generator: &Generator) -> Outcome {
-    let (value, exit) = (cpu.take(0), cpu.fp.exit.get());
-    cpu.fp.ip.set(cpu.ip);
-    let caller = generator.suspend(cpu.vm(), cpu.fp);
-    if exit == Exit::Native { Outcome(value.0) } else { Cpu::new(caller.ip.get(), caller).store(value) }
+fn spread_pair(unpack: Cpu, first: Word, second: Word) -> Outcome {
+    let old = unpack.fp.replace(unpack.ip.output(0), first);
+    unpack.release_both_and_goto(old, unpack.fp.replace(unpack.ip.output(1), second), unpack.ip.next())
 }
 
 /// Declares forms of `ForEach`. Where `sure!` fails, the loop's head takes over, or else the given handler.
@@ -215,9 +221,7 @@ loop_forms! {
         let following = sure!(Word::from_int(index.int() + 1).filter(|_| index.is_int()));
         let item = advance::<KIND>(inner, sure!(upcoming::<KIND>(inner)));
         core::mem::forget(numbering.index.replace(owned(following)));
-        let unpack = cpu.at(cpu.ip.next());
-        let old = unpack.fp.replace(unpack.ip.output(0), index);
-        unpack.release_both_and_goto(old, unpack.fp.replace(unpack.ip.output(1), item), unpack.ip.next())
+        spread_pair(cpu.at(cpu.ip.next()), index, item)
     }
 
     fn next_row[const KIND: u8, const N: usize,](cpu) else declined {
@@ -229,7 +233,8 @@ loop_forms! {
             items[index] = sure!(upcoming::<KIND>(inner[index]).filter(|_| (0..index).all(|earlier| inner[earlier] != inner[index])));
         }
         (0..N).for_each(|index| _ = advance::<KIND>(inner[index], items[index]));
-        spread(cpu.at(cpu.ip.next()), items, Word::EMPTY)
+        let unpack = cpu.at(cpu.ip.next());
+        if N == 2 { spread_pair(unpack, items[0], items[1]) } else { spread(unpack, items, Word::EMPTY) }
     }
 
     fn next_from_generator[](cpu) else declined {
@@ -237,9 +242,15 @@ loop_forms! {
         resume(cpu, sure!(generator), Exit::ForEach, Word::NONE)
     }
 
-    fn next_entry[](cpu) else declined {
-        sure!(header(cpu.word(0)).filter(|iterator| iterator.shape().class().is(&ITEM_ITERATOR)));
-        cpu.call(|cx| store_pair(cx, cx.expect::<DictIteratorData>(0)?.next_pair(cx.vm)?))
+    fn next_entry[](cpu) else next_entry_by_call {
+        let iterator = sure!(dict_iterator(cpu.word(0), &ITEM_ITERATOR));
+        let entry = sure!(iterator.upcoming());
+        iterator.advance();
+        spread_pair(cpu.at(cpu.ip.next()), retained(entry.key), retained(entry.value))
+    }
+
+    fn next_member[](cpu) else end_of_items {
+        cpu.store(sure!(exact::<SetIteratorData>(cpu.word(0)).and_then(|iterator| iterator.next_at_once())).into_word())
     }
 }
 
@@ -251,10 +262,17 @@ handler! {
             source::RANGE => exact::<RangeIteratorData>(word).is_some_and(|range| range.remaining.get() == 0),
             // One that something else can still reach must also let go of its sequence.
             source::LIST | source::TUPLE => header(word).is_some_and(Header::is_unique) && upcoming::<{ source::ANY }>(word).is_none(),
+            0 if exact::<SetIteratorData>(word).is_none() => false,
+            kind if kind == cpu.ip.feedback().get() as u8 & source::MASK => return cpu.run(general::coroutines::for_each),
             _ => false,
         };
         guard!(cpu, if has_ended);
         cpu.release_and_goto(cpu.consumed::<true>(0), cpu.ip.target())
+    }
+
+    fn next_entry_by_call(cpu) {
+        guard!(cpu, dict_iterator(cpu.word(0), &ITEM_ITERATOR));
+        cpu.call(|cx| store_pair(cx, cx.expect::<DictIteratorData>(0)?.next_pair(cx.vm)?))
     }
 
     fn next_numbered_by_call(cpu) {
@@ -265,30 +283,6 @@ handler! {
             let item = cx.vm.next(&numbering.iterator)?;
             store_pair(cx, item.map(|item| Ok((numbering.count(cx.vm)?, item))).transpose()?)
         })
-    }
-
-    fn send_to_generator(cpu) {
-        let receiver = guard!(cpu, header(cpu.word(1))).as_value().into_downcast::<GeneratorData>();
-        let receiver = receiver.filter(|it| !it.class().is(&crate::types::generator::ASYNC_GENERATOR));
-        let generator = guard!(cpu, receiver.filter(|generator| generator.accepts(cpu.word(0) == Word::NONE)));
-        guard!(cpu, if entry::may_call(cpu.fp));
-        resume(cpu, generator, Exit::Send, cpu.take(0))
-    }
-
-    pub fn yield_value(cpu) {
-        match cpu.fp.generator() {
-            Some(generator) if generator.has_sink() && cpu.ip.has(mode::DISCARDED) => cpu.jump(yield_to_sink),
-            Some(generator) => suspend(cpu, generator),
-            None => cpu.run(|cx| Err(cx.malformed())),
-        }
-    }
-
-    fn yield_to_sink(cpu) {
-        let generator = guard!(cpu, cpu.fp.generator());
-        if cpu.vm().is_tracing() || !generator.offer(borrowed(cpu.word(0))) {
-            return suspend(cpu, generator);
-        }
-        cpu.release_and_goto(cpu.consumed_if_owned(0), cpu.ip.next().next())
     }
 }
 

@@ -6,6 +6,7 @@ pub mod branches;
 pub mod builtins;
 pub mod calls;
 pub mod constructors;
+pub mod generators;
 pub mod inherited;
 pub mod items;
 pub mod keyed;
@@ -35,9 +36,17 @@ pub mod prelude {
     #[inline(always)]
     pub fn exact<'a, T: Payload>(word: Word) -> Option<&'a Object<T>> {
         // SAFETY: a payload's own type always has its layout.
-        header(word)
-            .filter(|header| core::ptr::eq(header.shape(), &T::class().root))
-            .map(|header| unsafe { header.cast() })
+        unsafe { instance_of(word, T::class()) }
+    }
+
+    /// The same for another built-in type.
+    ///
+    /// # Safety
+    /// The type has this payload.
+    #[inline(always)]
+    pub unsafe fn instance_of<'a, T>(word: Word, class: &Type) -> Option<&'a Object<T>> {
+        // SAFETY: the caller's promise.
+        header(word).filter(|header| core::ptr::eq(header.shape(), &class.root)).map(|header| unsafe { header.cast() })
     }
 
     /// Such a word as a value.

@@ -7,6 +7,7 @@ use crate::types::function::Function;
 use crate::types::set::{Set, SetData};
 use crate::types::slice::Slice;
 use crate::types::{dict::DictData, list::ListData, str::StrData, tuple::TupleData};
+use crate::vm::fast::{items::plain_items, prelude::retained};
 use smallvec::SmallVec;
 
 pub fn tuple(cx: Cx) -> PyResult<Ip> {
@@ -166,6 +167,15 @@ pub fn unpack(cx: Cx) -> PyResult<Ip> {
 /// The results go to consecutive temporaries, the first on top.
 pub fn unpack_many(cx: Cx) -> PyResult<Ip> {
     let starred = (cx.ip.mode() != 0).then(|| cx.ip.operand(1).into());
+    if let Some(items) =
+        plain_items(cx.input(0).word()).filter(|items| starred.is_none() && items.len() == cx.ip.index())
+    {
+        let _sequence = cx.take(0);
+        (usize::from(cx.ip.dst)..)
+            .zip(items.iter().rev())
+            .for_each(|(slot, &item)| _ = cx.fp.replace(slot, retained(item)));
+        return Ok(cx.ip.next());
+    }
     let items = unpacked(cx.vm, &cx.input(0), cx.ip.index(), starred)?;
     cx.consume();
     items.into_iter().rev().enumerate().for_each(|(index, item)| cx.fp.store(usize::from(cx.ip.dst) + index, item));

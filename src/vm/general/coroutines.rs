@@ -4,9 +4,9 @@ use super::prelude::*;
 use crate::bytecode::CodeFlags;
 use crate::object::Slot;
 use crate::types::exceptions::ExceptionData;
-use crate::types::generator::COROUTINE;
+use crate::types::generator::{AsyncStep, COROUTINE};
 use crate::vm::frame::Exit;
-use crate::vm::{Generator, entry, tracing, unwind};
+use crate::vm::{Generator, Resumption, entry, tracing, unwind};
 
 pub fn get_iterator(cx: Cx) -> PyResult<Ip> {
     cx.finish(cx.vm.iter(&cx.input(0))?)
@@ -50,6 +50,12 @@ pub fn send(cx: Cx) -> PyResult<Ip> {
     if let Some(generator) = as_delegate(&receiver).filter(|generator| generator.accepts(value.is_none())) {
         entry::check_depth(vm)?;
         return Ok(generator.enter_with(vm, Exit::Send, cx.take(0)));
+    }
+    if let Some(step) = receiver.exact::<AsyncStep>().filter(|_| !vm.is_tracing()) {
+        return match step.advance(vm, value.clone_value())? {
+            Resumption::Yielded(item) => cx.finish(item),
+            Resumption::Returned(result) => cx.finish(result).map(|_| cx.ip.target()),
+        };
     }
     let step = match value.is_none() && vm.is_iterator(&receiver) {
         true => vm.next_or_stop(&receiver),
@@ -136,6 +142,9 @@ pub fn get_async_iterator(cx: Cx) -> PyResult<Ip> {
 
 pub fn get_async_next(cx: Cx) -> PyResult<Ip> {
     let next = required_slot(cx.vm, &cx.input(0), Slot::AsyncNext, "iterator")?;
+    if next.exact::<AsyncStep>().is_some() {
+        return cx.finish(next);
+    }
     cx.finish(awaitable_iterator(cx.vm, &next).map_err(|_| {
         let message = format_args!("'async for' received an invalid object from __anext__: {}", next.type_name());
         cx.vm.error_from_pending(&exc::TypeError, message)

@@ -101,6 +101,11 @@ pub fn get_slice(cx: Cx) -> PyResult<Ip> {
 }
 
 pub fn set_slice(cx: Cx) -> PyResult<Ip> {
-    cx.vm.set_item(&cx.input(1), &slice(cx, 2)?, &cx.input(0))?;
+    match cx.input(1).exact::<List>() {
+        Some(list) => {
+            list.assign_slice(cx.vm, Bounds::new(cx.vm, &cx.input(2), &cx.input(3), &Value::NONE)?, &cx.input(0))
+        }
+        None => cx.vm.set_item(&cx.input(1), &slice(cx, 2)?, &cx.input(0)),
+    }?;
     cx.done()
 }

@@ -169,14 +169,7 @@ impl Lowering<'_> {
                 require(self.code.flags.intersects(CodeFlags::SUSPENDS), "a plain function makes a generator")?;
                 self.expression(Kind::StartGenerator, 0, 0)?;
             }
-            Opcode::YieldValue => {
-                let resume = self.decode(instruction.next)?;
-                let op = match resume.opcode == Opcode::Resume && resume.arg & 2 != 0 {
-                    true => self.operands_and(Kind::Yield, 1, &[1])?.with_mode(mode::DELEGATING),
-                    false => self.operands(Kind::Yield, 1)?,
-                };
-                self.produce(op);
-            }
+            Opcode::YieldValue => self.yield_value(instruction)?,
             Opcode::Send => {
                 self.settle(0..self.stack.len());
                 let op = self.operands_and(Kind::Send, 1, &[1])?;
@@ -336,6 +329,23 @@ impl Lowering<'_> {
         *instruction = branch;
         let mode = mode ^ negated(branch.opcode == Opcode::PopJumpIfFalse);
         self.jump(jumping, 2, mode, destination(&branch).unwrap_or_default())
+    }
+
+    fn yield_value(&mut self, instruction: &Instruction) -> Verdict {
+        let resume = self.decode(instruction.next)?;
+        if resume.opcode != Opcode::Resume || resume.arg & 2 == 0 {
+            return self.expression(Kind::Yield, 1, 0);
+        }
+        let op = self.operands_and(Kind::Yield, 1, &[1])?.with_mode(mode::DELEGATING);
+        let back = self.follower(&resume).filter(|jump| jump.opcode == Opcode::JumpBackwardNoInterrupt);
+        if let Some(send) = self.ops.last().filter(|send| send.kind == Kind::Send && send.owned == 1 && op.owned == 1)
+            && (send.dst, send.operand(1)) == (op.operand(0), op.operand(1))
+            && back.and_then(|jump| jump.target()) == self.offsets.last().copied()
+        {
+            [send, &op].iter().for_each(|op| op.mode.update(|before| before | mode::RELAYS));
+        }
+        self.produce(op);
+        Ok(())
     }
 
     fn for_each(&mut self, exit: u32) -> Verdict {

@@ -243,7 +243,9 @@ impl Scope {
             (Kind::LoadAttribute, [object]) if op.mode() == cached::CONSTANT => {
                 Some(for_shape(op, object, constant(cached_value(op)?)))
             }
-            (Kind::LoadAttribute, [object]) => attribute(op, object).or_else(|| self.of_module(op, object)),
+            (Kind::LoadAttribute, [object]) => {
+                attribute(op, object).or_else(|| self.of_module(op, object)).or_else(|| self.of_class(op, object))
+            }
             (Kind::GetItem, [container, index]) => item(op, container, index),
             (Kind::Binary, [left, right]) => self.binary(op, left, right),
             (Kind::Compare, [left, right]) => {

@@ -3,6 +3,7 @@
 use super::tree::{Node, Tree, constant};
 use crate::bytecode::CodeFlags;
 use crate::types::function::Function;
+use crate::vm::fast::attributes::{cached, peek_cached};
 use crate::vm::fast::prelude::*;
 use crate::vm::frame::Fp;
 use crate::vm::op::Slot;
@@ -93,6 +94,18 @@ impl Scope {
         let (module, name) = (object.value()?.exact::<Module>()?, self.name(op));
         self.watch(module.as_value().id());
         self.entry(&module.dict(), name)?.filter(|_| MODULE.lookup(name).is_none())
+    }
+
+    /// An attribute that a site has cached for a constant class, unless one of the classes involved is known to change.
+    pub fn of_class(&mut self, site: Ip, object: &Node) -> Option<Tree> {
+        let class = object.value()?.downcast::<Type>().filter(|_| site.mode() == cached::OF_CLASS)?;
+        let found = peek_cached::<{ cached::OF_CLASS }>(class.as_value().word(), site)?;
+        let found = (found.0 == site.cache[1].get()).then(|| owned(retained(found)))?;
+        for class in [class, class.class(), found.class()].into_iter().filter(|class| class.is_mutable()) {
+            class.version().filter(|_| !watch::is_variable(class.as_value().id()))?;
+            self.watch(class.as_value().id());
+        }
+        Some(constant(found))
     }
 
     /// What a tree that is only a variable holds now.
