@@ -1,72 +1,135 @@
-"""Time programs on apython and on CPython, in turn. Print a Markdown table, and draw docs/performance.svg.
+"""Measure apython beside CPython, in turn. Print a Markdown table for each suite."""
 
-Usage: bench.py APYTHON [PROGRAM...]. With programs named, no chart is drawn. The CPython is the one that runs this.
-"""
-
+import argparse
 import html
-import statistics
+import os
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from statistics import geometric_mean
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parent.parent
-RUNS = 5
+SCRIPTS = Path(__file__).resolve().parent
+BENCHMARKS = SCRIPTS / "benchmarks"
+PACKAGES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "apython" / "benchmark-packages"
+SUITES = ["numeric", "objects", "scripts", "apps", "startup", "pyperformance", "operations"]
+STARTUP = [
+    "pass",
+    "import json, re",
+    "import argparse, logging, pathlib, dataclasses, subprocess",
+    "import asyncio",
+]
 
 
-class Result(NamedTuple):
+class Job(NamedTuple):
     name: str
-    cpython: float
-    apython: float
-
-    @property
-    def speedup(self) -> float:
-        return self.cpython / self.apython
-
-
-def timed(interpreter: str, program: Path) -> tuple[float, bytes]:
-    start = time.perf_counter()
-    output = subprocess.run([interpreter, program], check=True, stdout=subprocess.PIPE).stdout
-    return time.perf_counter() - start, output
+    arguments: list[str | Path]
+    path: Path = BENCHMARKS
+    # How many runs it gets. With none, it runs once and prints its own timings.
+    runs: int = 3
+    is_itemised: bool = False
 
 
-def measure(apython: str, program: Path) -> Result:
-    runs = [(timed(sys.executable, program), timed(apython, program)) for _ in range(RUNS)]
-    if any(theirs[1] != ours[1] for theirs, ours in runs):
-        sys.exit(f"{program.name} prints something else on apython")
-    return Result(program.stem, min(theirs[0] for theirs, _ in runs), min(ours[0] for _, ours in runs))
+def installed(name: str, *requirements: str) -> Path:
+    """A folder with these packages, without their C extensions."""
+    folder = PACKAGES / name
+    if not folder.exists():
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", str(folder)]
+        subprocess.run([*pip, *requirements], check=True)
+        for extension in list(folder.rglob("*.so")):
+            extension.unlink()
+    return folder
 
 
-def chart(results: list[Result]) -> str:
-    left, width, row = 150, 460, 22
-    scale, height = width / max(result.speedup for result in results), row * (len(results) + 2)
+def jobs_of(suite: str) -> Iterator[Job]:
+    match suite:
+        case "startup":
+            yield from (Job(code, ["-c", code], runs=30) for code in STARTUP)
+        case "operations":
+            for sweep in sorted((SCRIPTS / "sweeps").glob("*.txt")):
+                yield Job(sweep.stem, [SCRIPTS / "timers/operations.py", sweep], runs=0, is_itemised=True)
+        case "pyperformance":
+            root = installed(suite, "pyperformance==1.14.0") / "pyperformance/data-files/benchmarks"
+            for line in (BENCHMARKS / "pyperformance.txt").read_text().splitlines():
+                folder, *options = line.split()
+                yield Job(line, [root / f"bm_{folder}/run_benchmark.py", *options], SCRIPTS / "timers", runs=0)
+        case "apps":
+            packages = installed(suite, "-r", str(BENCHMARKS / "apps/requirements.txt"))
+            yield from (Job(job.stem, [job], packages) for job in sorted((BENCHMARKS / suite).glob("*.py")))
+        case _:
+            programs = sorted((BENCHMARKS / suite).glob("*.py")) if suite in SUITES else [Path(suite).resolve()]
+            yield from (Job(program.stem, [program]) for program in programs)
+
+
+def run(python: str, job: Job, memory: bool) -> tuple[dict[str, float], str]:
+    """Milliseconds or MiB by name, and the output that every interpreter must agree on."""
+    command = [*(["time", "--format=\n%M"] if memory else []), python, *job.arguments]
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {"PATH": os.defpath, "HOME": folder, "LANG": "C.UTF-8", "PYTHONPATH": str(job.path)}
+        start = time.perf_counter()
+        done = subprocess.run(command, check=True, capture_output=True, text=True, cwd=folder, env=environment)
+        elapsed = time.perf_counter() - start
+    if memory or job.runs:
+        return {job.name: int(done.stderr.split()[-1]) / 1024 if memory else 1e3 * elapsed}, done.stdout * bool(
+            job.runs
+        )
+    rows = [line.split("\t") for line in done.stdout.splitlines() if "\t" in line]
+    timings = {name: 1e3 * float(seconds) for name, seconds in rows}
+    return timings if job.is_itemised else {job.name: geometric_mean(timings.values())}, ""
+
+
+def measure(job: Job, apython: str, peers: list[str], memory: bool) -> Iterator[tuple[str, float, float]]:
+    """Each name, with the best figure of any peer and apython's best."""
+    # The first round also fills bytecode caches.
+    rounds = [[run(python, job, memory) for python in [apython, *peers]] for _ in range(job.runs + 1)]
+    if any(ours[1] != oracle[1] for ours, oracle, *_ in rounds):
+        sys.exit(f"{job.name} prints something else on apython")
+    rounds = rounds[1:] or rounds
+    for name in rounds[0][0][0]:
+        theirs = min(figures[name] for _, *others in rounds for figures, _ in others)
+        yield name, theirs, min(ours[0][name] for ours, *_ in rounds)
+
+
+def chart(ratios: dict[str, list[float]]) -> str:
+    left, width, row = 110, 480, 28
+    scale, height = width / max(map(geometric_mean, ratios.values())), row * (len(ratios) + 1) + 8
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + width + 60}" height="{height}"',
-        ' font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{left}" y="16">Times as fast as CPython 3.12, which is the dashed line</text>',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + width + 50}" height="{height}"',
+        ' font-family="sans-serif" font-size="14"><rect width="100%" height="100%" fill="white"/>',
+        f'<text x="{left}" y="18">Times as fast as CPython (the dashed line), as a geometric mean</text>',
     ]
-    for number, result in enumerate(sorted(results, key=lambda result: -result.speedup), 1):
-        y, length = number * row + 6, result.speedup * scale
+    for number, (suite, each) in enumerate(ratios.items(), 1):
+        y, mean = number * row + 4, geometric_mean(each)
         parts += [
-            f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{html.escape(result.name)}</text>',
-            f'<rect x="{left}" y="{y}" width="{length:.0f}" height="16" fill="#3a76af"/>',
-            f'<text x="{left + length + 6:.0f}" y="{y + 13}">{result.speedup:.1f}</text>',
+            f'<text x="{left - 8}" y="{y + 15}" text-anchor="end">{html.escape(suite)}</text>',
+            f'<rect x="{left}" y="{y}" width="{mean * scale:.0f}" height="20" fill="#3a76af"/>',
+            f'<text x="{left + mean * scale + 6:.0f}" y="{y + 15}">{mean:.1f}</text>',
         ]
-    parts.append(f'<path d="M{left + scale:.0f} {row}V{height - 10}" stroke="black" stroke-dasharray="3"/></svg>')
+    parts.append(f'<path d="M{left + scale:.0f} {row}V{height - 6}" stroke="black" stroke-dasharray="3"/></svg>')
     return "\n".join(parts) + "\n"
 
 
 def main() -> None:
-    apython, named = str(Path(sys.argv[1]).resolve()), [Path(name) for name in sys.argv[2:]]
-    print("| Program | CPython, ms | apython, ms | Times as fast |\n|---|--:|--:|--:|")
-    results = []
-    for program in named or sorted((ROOT / "scripts" / "benchmarks").glob("*.py")):
-        results.append(result := measure(apython, program))
-        print(f"| {result.name} | {result.cpython * 1e3:.0f} | {result.apython * 1e3:.0f} | {result.speedup:.1f} |")
-    print(f"| geometric mean | | | {statistics.geometric_mean(result.speedup for result in results):.1f} |")
-    if not named:
-        (ROOT / "docs" / "performance.svg").write_text(chart(results))
+    parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
+    parser.add_argument("suites", nargs="*", default=SUITES, help=f"any of {', '.join(SUITES)}, or a program")
+    parser.add_argument("--also", action="append", default=[], metavar="PYTHON", help="another peer: the best counts")
+    parser.add_argument("--memory", action="store_true", help="compare peak resident memory, not time")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the means here")
+    args = parser.parse_args()
+    apython, peers, unit = str(SCRIPTS.parent / "apython"), [sys.executable, *args.also], "MiB" if args.memory else "ms"
+    ratios: dict[str, list[float]] = {}
+    for suite in args.suites:
+        print(f"| {suite} | CPython, {unit} | apython, {unit} | Ratio |\n|---|--:|--:|--:|")
+        for job in jobs_of(suite):
+            for name, theirs, ours in measure(job, apython, peers, args.memory):
+                ratios.setdefault(suite, []).append(theirs / ours)
+                print(f"| {name} | {theirs:.4g} | {ours:.4g} | {theirs / ours:.2f} |", flush=True)
+        print(f"| geometric mean | | | {geometric_mean(ratios[suite]):.2f} |\n")
+    if args.chart:
+        args.chart.write_text(chart(ratios))
 
 
 if __name__ == "__main__":

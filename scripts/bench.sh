@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
-# Usage: scripts/bench.sh [PROGRAM...]
-#
-# Builds apython and times it beside CPython, on scripts/benchmarks or on the programs named.
+# Builds apython and measures it beside CPython. --help lists the suites and options.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
+[ -x /usr/bin/time ] || install_package time
 scripts/build.sh
-"$PYTHON" scripts/bench.py apython "$@"
+"$PYTHON" scripts/bench.py "$@"

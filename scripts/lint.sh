@@ -16,5 +16,5 @@ cargo clippy --quiet --target-dir target -- --deny warnings
 shellcheck --external-sources .ci/run scripts/*.sh
 "$linters/bin/ruff" check --quiet .
 "$linters/bin/ruff" format --check --quiet .
-"$linters/bin/mypy" scripts/*.py scripts/fuzz_targets
+"$linters/bin/mypy" scripts/*.py scripts/fuzz_targets scripts/timers
 "$linters/bin/mypy" lib

@@ -88,9 +88,21 @@ pub(crate) fn track(header: &Header) {
     if crate::rt::checks::collects_eagerly() && COLLECTOR.enabled.get() {
         poll::request(Request::COLLECT);
     }
-    if table().len() >= COLLECTOR.limit.get() && !make_room() {
-        return;
+    if has_room() || make_room() {
+        // SAFETY: either has seen to that.
+        unsafe { track_in_room(header) }
     }
+}
+
+#[inline(always)]
+pub(super) fn has_room() -> bool {
+    table().len() < COLLECTOR.limit.get()
+}
+
+/// # Safety
+/// The table has room for one more object.
+#[inline(always)]
+pub(crate) unsafe fn track_in_room(header: &Header) {
     let table = table();
     let index = table.len();
     // SAFETY: the limit is within the capacity.

@@ -101,6 +101,20 @@ pub(crate) fn allocate_exact<T: Payload>(vm: &Vm, data: T, tail: usize, track: b
     }
 }
 
+/// `allocate_exact` for a small container, if the allocator and the collector have room ready. It is not tracked yet.
+#[inline(always)]
+pub(crate) fn allocate_at_once<T: Payload>(data: impl FnOnce() -> T, tail: usize) -> Option<Ref<Object<T>>> {
+    let size = LINK_SIZE + size_of::<Object<T>>() + tail;
+    let block = (T::TRACED && size <= SMALL_LIMIT && gc::has_room()).then(|| allocator::allocate_at_once(size))??;
+    // SAFETY: the block is new, and large enough.
+    unsafe {
+        let header = block.as_ptr().add(LINK_SIZE).cast::<Header>();
+        header.write(Header::new(&T::class().root, Flags::empty()));
+        header.add(1).cast::<T>().write(data());
+        Some(Ref::from_raw(header))
+    }
+}
+
 /// Makes a container of a built-in type that has this payload. It is built in place, so `build` must run no Python code.
 #[inline(always)]
 pub(crate) fn allocate_built<T: Payload>(

@@ -31,7 +31,7 @@ pub use class::{Type, TypeData, TypeFlags, TypeSpec};
 pub use convert::{Argument, FromArg, FromValue, IntoPy, IntoResult, Receiver};
 pub use error::{PyResult, Raised, TryVec, try_vec};
 pub use global::{AddressHasher, Global, Lazy};
-pub(crate) use heap::{allocate, allocate_exact, allocation_capacity, destroy, resize};
+pub(crate) use heap::{allocate, allocate_at_once, allocate_exact, allocation_capacity, destroy, resize};
 pub use instance::{Instance, InstanceData};
 pub use layout::{Layout, Payload};
 pub use native::{ModuleDef, NativeDef, NativeFn, NativeKind, bind};

@@ -55,12 +55,13 @@ pub fn required<T: crate::object::Payload>(vm: &Vm, value: Option<&Value>, name:
 
 impl Function {
     pub fn new(vm: &Vm, code: &Code, globals: &Dict, closure: Option<Ref<Tuple>>) -> PyResult<Ref<Function>> {
-        let builtins = match globals.get_str(name!("__builtins__")) {
+        static PLACES: Global<[Cell<usize>; 2]> = Global::new([const { Cell::new(0) }; 2]);
+        let builtins = match globals.get_str_near(name!("__builtins__"), &PLACES[0]) {
             Some(builtins) => builtins.downcast::<Module>().map(|module| module.dict().into()).unwrap_or(builtins),
             None => vm.current_builtins().unwrap_or_else(|| vm.builtins().to_value()),
         };
         code.compiled.add_scope(globals, &builtins);
-        let module = Value::from(globals.get_str(name!("__name__")));
+        let module = Value::from(globals.get_str_near(name!("__name__"), &PLACES[1]));
         Function::alloc_with(vm, &FUNCTION, || FunctionData {
             program: Plain(KnownProgram::of(code)),
             code: code.to_ref().into(),

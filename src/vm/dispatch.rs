@@ -47,7 +47,7 @@ pub struct Cpu {
 }
 
 /// Frame pointers are forced for debuggers, but a function that calls nothing needs none. LLVM moves the prologue to
-/// this branch, which is never taken and costs no instruction.
+/// this branch, which is never taken and costs no instruction. It comes last, so it also pads to the next cache line.
 #[inline(always)]
 pub fn shed_prologue() {
     // SAFETY: the first is only a comment, so the second never runs.
@@ -56,7 +56,7 @@ pub fn shed_prologue() {
             "/* {} */",
             label {
                 cold_path();
-                unsafe { core::arch::asm!("ud2", options(noreturn, nomem, nostack)) }
+                unsafe { core::arch::asm!("ud2", ".p2align 6", options(noreturn, nomem, nostack)) }
             },
             options(nomem, nostack, preserves_flags),
         );

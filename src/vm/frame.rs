@@ -36,6 +36,8 @@ pub enum Exit {
     ForEach,
     /// It is what the caller's `Send` passes on, or ends with.
     Send,
+    /// It is the left operand's answer to the caller's operator, whose operands are still in place.
+    Operator,
 }
 
 #[repr(C)]

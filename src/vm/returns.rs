@@ -36,6 +36,7 @@ pub fn deliver(vm: &Vm, exit: Exit, result: Value) -> PyResult<Ip> {
             Ok(cx.ip.target())
         }
         Exit::Discard => Ok(cx.ip.next()),
+        Exit::Operator => super::general::operators::conclude(cx, result),
         Exit::Store | Exit::Initializer => {
             fp.store(cx.ip.dst.into(), result);
             Ok(cx.ip.next())

@@ -2,7 +2,6 @@
 
 use crate::object::prelude::*;
 use crate::rt::stack;
-use smallvec::SmallVec;
 
 /// Counts as one level of native recursion while it lives.
 pub struct Recursion<'a>(&'a Vm);
@@ -136,7 +135,8 @@ impl Vm {
         body: impl FnOnce(Args) -> PyResult<T>,
     ) -> PyResult<T> {
         let Some(keywords) = keywords.filter(|dict| !dict.is_empty()) else { return body(Args::new(positional)) };
-        let mut values: SmallVec<[Value; 8]> = positional.iter().cloned().collect();
+        let mut values = try_vec(self, positional.len() + keywords.len())?;
+        values.extend_from_slice(positional);
         let mut entries = keywords.entries();
         let names = Tuple::from_fn(self, keywords.len(), |_| match entries.next() {
             Some((name, value)) if name.downcast::<Str>().is_some() => {

@@ -92,15 +92,25 @@ impl Vm {
     /// `a op b`.
     pub fn compare(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult {
         let _depth = self.recurse(" in comparison")?;
-        let attempt = |left: &Value, right, op| {
-            let result = left.class().compare_slot().map(|compare| compare(left, self, right, op));
-            result.filter(|result| !result.as_ref().is_ok_and(Value::is_not_implemented))
-        };
-        let is_reflected_first = !a.class().is(b.class()) && b.is_a(a.class());
-        let (first, second, order) = if is_reflected_first { (b, a, op.swapped()) } else { (a, b, op) };
-        if let Some(result) = attempt(first, second, order).or_else(|| attempt(second, first, order.swapped())) {
-            return result;
+        if !a.class().is(b.class()) && b.is_a(a.class()) {
+            let result = self.compare_by_slot(b, a, op.swapped()).or_else(|| self.compare_by_slot(a, b, op));
+            return result.unwrap_or_else(|| self.compare_by_identity(a, b, op));
         }
+        self.compare_by_slot(a, b, op).unwrap_or_else(|| self.compare_reflected(a, b, op))
+    }
+
+    /// The rest of `compare`, once the left operand has declined.
+    pub fn compare_reflected(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult {
+        self.compare_by_slot(b, a, op.swapped()).unwrap_or_else(|| self.compare_by_identity(a, b, op))
+    }
+
+    #[inline(always)]
+    fn compare_by_slot(&self, a: &Value, b: &Value, op: CompareOp) -> Option<PyResult> {
+        let result = a.class().compare_slot().map(|compare| compare(a, self, b, op));
+        result.filter(|result| !result.as_ref().is_ok_and(Value::is_not_implemented))
+    }
+
+    fn compare_by_identity(&self, a: &Value, b: &Value, op: CompareOp) -> PyResult {
         match op {
             CompareOp::Eq => Ok(a.is(b).into()),
             CompareOp::Ne => Ok((!a.is(b)).into()),

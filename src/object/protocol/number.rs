@@ -52,7 +52,7 @@ impl Vm {
     }
 
     /// What `+` and `*` try once the numeric slots have declined.
-    fn sequence_operator(&self, op: BinaryOp, a: &Value, b: &Value, in_place: bool) -> PyResult {
+    pub fn sequence_operator(&self, op: BinaryOp, a: &Value, b: &Value, in_place: bool) -> PyResult {
         let class = a.class();
         if op == BinaryOp::Add
             && let Some(concat) = class.inplace_concat_slot().filter(|_| in_place).or(class.concat_slot())

@@ -31,6 +31,12 @@ pub fn allocate_small(size: usize) -> *mut u8 {
     valgrind::allocating(size, || pages::allocate(size.div_ceil(ALIGNMENT)))
 }
 
+/// [`allocate_small`], if a block is ready.
+#[inline(always)]
+pub fn allocate_at_once(size: usize) -> Option<ptr::NonNull<u8>> {
+    ptr::NonNull::new(valgrind::allocating(size, || pages::take_free_block(size.div_ceil(ALIGNMENT))))
+}
+
 /// Frees a block of at most [`SMALL_LIMIT`] bytes.
 ///
 /// # Safety

@@ -70,12 +70,19 @@ fn block_size(class: usize) -> usize {
 
 #[inline(always)]
 pub fn allocate(class: usize) -> *mut u8 {
+    let block = take_free_block(class);
+    if block.is_null() { refill_and_allocate(class) } else { block }
+}
+
+/// A block from the current page's free list, or null.
+#[inline(always)]
+pub fn take_free_block(class: usize) -> *mut u8 {
     // SAFETY: the current page is live, and a free block starts with the address of the next.
     unsafe {
         let page = CURRENT[class];
         let block = (*page).free;
         if block.is_null() {
-            return refill_and_allocate(class);
+            return block;
         }
         (*page).free = *block.cast();
         (*page).countdown += 1;

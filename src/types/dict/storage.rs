@@ -369,10 +369,11 @@ impl Dict {
         }
     }
 
-    /// `find`, unless the key would have to be hashed, or compared with another object.
+    /// `find`, unless the key would have to be hashed, or `is_equal` can't tell about another object.
     #[inline(always)]
-    pub fn find_at_once(&self, key: &Value) -> Option<Option<usize>> {
-        self.search(key.known_hash()?, |known| if known == key.word() { Ok(true) } else { Err(()) }).ok()
+    pub fn find_at_once(&self, key: &Value, is_equal: impl Fn(Word) -> Option<bool>) -> Option<Option<usize>> {
+        self.search(key.known_hash()?, |known| if known == key.word() { Ok(true) } else { is_equal(known).ok_or(()) })
+            .ok()
     }
 
     /// `find` for this very object.
@@ -405,6 +406,15 @@ impl Dict {
 
     pub fn get_str(&self, name: &Str) -> Option<Value> {
         self.value_at(self.find_str(name)?)
+    }
+
+    /// `get_str`, first trying the entry where another dict had the name.
+    #[inline]
+    pub fn get_str_near(&self, name: &Str, hint: &Cell<usize>) -> Option<Value> {
+        if self.raw_entry(hint.get()).is_none_or(|entry| entry.key != name.as_value().word()) {
+            hint.set(self.find_str(name)?);
+        }
+        self.value_at(hint.get())
     }
 
     pub fn contains(&self, vm: &Vm, key: &Value) -> PyResult<bool> {

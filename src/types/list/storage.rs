@@ -26,7 +26,15 @@ impl Trace for ListData {
 impl Drop for ListData {
     #[inline]
     fn drop(&mut self) {
-        core::mem::take(self.items.get_mut()).into_iter().rev().for_each(drop);
+        let items = self.items.get_mut();
+        while items
+            .last_chunk::<8>()
+            .is_some_and(|last| last.iter().fold(true, |all, item| all & item.header().is_none()))
+        {
+            // SAFETY: numbers and the like need no release.
+            unsafe { items.set_len(items.len() - 8) };
+        }
+        core::mem::take(items).into_iter().rev().for_each(drop);
     }
 }
 

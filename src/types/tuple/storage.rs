@@ -1,7 +1,7 @@
 //! How a tuple is stored: its items inline after the payload.
 
 use crate::object::prelude::*;
-use crate::object::{Flags, allocate, allocate_exact, gc};
+use crate::object::{Flags, allocate, allocate_at_once, allocate_exact, gc};
 
 #[repr(C)]
 pub struct TupleData {
@@ -60,6 +60,19 @@ impl Tuple {
             gc::track(tuple.header());
         }
         Ok(tuple)
+    }
+
+    /// `from_fn` for the interpreter's fast paths, unless that would take a call. `item` runs no Python code.
+    #[inline(always)]
+    pub fn try_from_fn(len: usize, mut item: impl FnMut(usize) -> Value) -> Option<Ref<Tuple>> {
+        let tuple = allocate_at_once(|| TupleData { len: Cell::new(0) }, len * 8)?;
+        // SAFETY: the tuple is new, with room for the items, and the collector has room for it.
+        unsafe {
+            if let Ok(true) = tuple.fill(len, |index| Ok(item(index))) {
+                gc::track_in_room(tuple.header());
+            }
+        }
+        Some(tuple)
     }
 
     /// Says whether any item is tracked.

@@ -130,6 +130,7 @@ pub fn binary(cx: Cx) -> Option<Handler> {
         {
             select!(counts[], (number) in [0 5 10])
         }
+        _ if let Some(form) = super::operators::by_method(cx) => form,
         met::FLOATS => select!(floats[], (number) in [0 2 5 6 8 10 11]),
         _ if operator == BinaryOp::Add && cx.input(0).exact::<Str>().is_some() => concatenate,
         _ if cx.input(0).header().is_some() && !are_small && feedback & met::INTS != met::INTS => by_slot,

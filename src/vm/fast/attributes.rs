@@ -5,6 +5,7 @@ use super::keyed;
 use super::places::{self, Place};
 use super::prelude::*;
 use crate::object::{Shape, attribute};
+use crate::types::descriptor::MethodDescriptor;
 use crate::types::dict::DictData;
 use crate::types::function::{Function, FunctionData};
 use crate::types::method::{ClassMethod, StaticMethod};
@@ -17,6 +18,7 @@ pub mod cached {
     pub const NOTHING: u8 = 0;
     /// Two pairs of a shape and an offset.
     pub const INLINE: u8 = 1;
+    /// A shape, whether the method is a built-in that applies to it, and the method.
     pub const METHOD: u8 = 2;
     pub const CONSTANT: u8 = 3;
     pub const MODULE: u8 = 4;
@@ -53,7 +55,11 @@ fn fill_for(cx: Cx, shape: &Shape, place: Place) -> u8 {
         Place::Inline(offset) if ip.mode() == cached::INLINE && ip.half(2).get() == u32::MAX => {
             fill(ip, cached::INLINE, id, offset as u32, ip.cache[0].get())
         }
-        Place::Method(word) if is_first && ip.kind == Kind::LoadMethod => fill(ip, cached::METHOD, id, 0, word.0),
+        Place::Method(word) if is_first && ip.kind == Kind::LoadMethod => {
+            let method = borrowed(word);
+            let applies = method.exact::<MethodDescriptor>().is_some_and(|it| shape.class().is_subtype(&it.base.owner));
+            fill(ip, cached::METHOD, id, applies.into(), word.0)
+        }
         Place::Constant(word) if is_first => fill(ip, cached::CONSTANT, id, 0, word.0),
         Place::Added(offset, next) if is_first => fill(ip, cached::ADDED, id, offset as u32, next as u64),
         _ => fill_shared(cx),

@@ -34,6 +34,7 @@ pub fn opposite(operator: CompareOp) -> CompareOp {
 pub fn compare(cx: Cx) -> Option<Handler> {
     let (feedback, operator, jumps) = (observe(cx), jump_condition(cx.ip) as u8, cx.ip.kind == Kind::JumpIfCompare);
     Some(match cx.input(0).word() {
+        _ if let Some(form) = super::operators::by_method(cx) => form,
         _ if feedback & met::FLOATS != 0 => select!(compare_numbers[], (operator) in [0 1 2 3 4 5], jumps),
         word if Word::both_ints(word, cx.input(1).word()) => {
             select!(compare_ints[], (operator) in [0 1 2 3 4 5], jumps)

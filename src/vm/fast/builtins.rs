@@ -33,6 +33,11 @@ pub fn call(ip: Ip, callable: &Value, has_gap: bool) -> Option<Handler> {
     })
 }
 
+/// Whether a form may do a built-in's work itself.
+pub fn is_intrinsic(def: &NativeDef) -> bool {
+    matches!(def.name, "len" | "abs" | "min" | "max" | "isinstance" | "append" | "get")
+}
+
 /// The cache, which so few operands leave free, says which built-in the form expects.
 fn intrinsic(ip: Ip, def: &'static NativeDef) -> Option<Handler> {
     let are_numbers =
@@ -110,12 +115,20 @@ fn instance_of_any(object: Word, classes: Word) -> Option<bool> {
     Some(false)
 }
 
-/// Calls with the `N` operands as a slice, then releases them.
+/// Calls with `N` operands as a slice, then releases them.
 #[inline(always)]
-fn with_operands<const N: usize>(cx: Cx, call: impl FnOnce(&[Value]) -> PyResult) -> PyResult<Ip> {
-    let operands: [Borrowed; N] = core::array::from_fn(|index| cx.input(index));
+pub fn call_with_operands<const N: usize>(
+    cx: Cx,
+    first: usize,
+    call: impl FnOnce(&[Value]) -> PyResult,
+) -> PyResult<Ip> {
+    let operands: [Borrowed; N] = core::array::from_fn(|index| cx.input(first + index));
     let result = call(Borrowed::as_values(&operands))?;
-    (0..N).filter(|&index| cx.ip.owns(index)).for_each(|index| drop(cx.fp.take(cx.ip.operand(index).into())));
+    for index in first..first + N {
+        if cx.ip.owns(index) {
+            drop(cx.fp.take(cx.ip.operand(index).into()));
+        }
+    }
     store_native(cx, result)
 }
 
@@ -125,7 +138,7 @@ handler! {
         cpu.call(|cx| {
             // SAFETY: the guard has checked it.
             let builtin = unsafe { cx.input(0).word().header().cast::<BuiltinData>() };
-            with_operands::<N>(cx, |operands| builtin.def.call(&builtin.receiver, cx.vm, general::calls::split(cx.ip, operands).1))
+            call_with_operands::<N>(cx, 0, |operands| builtin.def.call(&builtin.receiver, cx.vm, general::calls::split(cx.ip, operands).1))
         })
     }
 
@@ -138,7 +151,7 @@ handler! {
         cpu.call(|cx| {
             // SAFETY: the guard has checked it.
             let (def, names) = (unsafe { cx.input(0).word().header().cast::<MethodDescriptorData>() }.def, keyword_names(cx.ip));
-            with_operands::<N>(cx, |operands| def.call(&operands[1], cx.vm, Args { values: &operands[2..], names }))
+            call_with_operands::<N>(cx, 0, |operands| def.call(&operands[1], cx.vm, Args { values: &operands[2..], names }))
         })
     }
 
@@ -146,7 +159,7 @@ handler! {
         guard!(cpu, exact::<TypeData>(cpu.word(0)).filter(|class| class.spec.is_some()));
         cpu.call(|cx| {
             let class = cx.expect::<TypeData>(0)?;
-            with_operands::<N>(cx, |operands| class.instantiate(cx.vm, general::calls::split(cx.ip, operands).1))
+            call_with_operands::<N>(cx, 0, |operands| class.instantiate(cx.vm, general::calls::split(cx.ip, operands).1))
         })
     }
 

@@ -280,10 +280,10 @@ handler! {
     }
 
     fn build_short_tuple[const N: usize](cpu) {
-        cpu.call(|cx| {
-            cx.fp.store(cx.ip.dst.into(), Tuple::from_fn(cx.vm, N, |index| Ok(cx.take(index)))?.into());
-            Ok(cx.ip.next())
-        })
+        match Tuple::try_from_fn(N, |index| owned(cpu.take(index))) {
+            Some(tuple) => cpu.store(tuple.into_value().into_word()),
+            None => cpu.run(general::build::tuple),
+        }
     }
 
     /// It does the work of the moves after it, up to one that would free what it replaces.

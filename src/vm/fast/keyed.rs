@@ -1,6 +1,6 @@
 //! Lookups in dicts, and tests of membership. Most keys have a known hash, and are found by identity or not at all.
 
-use super::branches::known_equality;
+use super::branches::{equal_text, known_equality};
 use super::items::{list_words, tuple_words};
 use super::prelude::*;
 use crate::types::dict::DictData;
@@ -15,7 +15,7 @@ mod container {
 /// The address of a key's value, or that there is none, if finding out takes no call.
 #[inline(always)]
 pub fn find(dict: &Dict, key: Word) -> Option<Option<*mut Word>> {
-    Some(dict.find_at_once(&borrowed(key))?.map(|number| dict.value_address(number)))
+    Some(dict.find_at_once(&borrowed(key), |known| equal_text(known, key))?.map(|number| dict.value_address(number)))
 }
 
 /// The same for the value, uncounted.
@@ -29,7 +29,7 @@ pub fn peek_value(dict: &Dict, key: Word) -> Option<Option<Word>> {
 #[inline(always)]
 fn holds<const KIND: u8>(container: Word, item: Word) -> Option<Option<bool>> {
     Some(match KIND {
-        container::DICT => exact::<DictData>(container)?.find_at_once(&borrowed(item)).map(|found| found.is_some()),
+        container::DICT => find(exact(container)?, item).map(|found| found.is_some()),
         container::SET => {
             let is_exact = |set: &&Object<SetData>| set.class().is(&SET) || set.class().is(&FROZEN_SET);
             borrowed(container).into_downcast::<SetData>().filter(is_exact)?.contains_at_once(&borrowed(item))

@@ -12,6 +12,7 @@ pub mod items;
 pub mod keyed;
 pub mod loops;
 pub mod moves;
+pub mod operators;
 pub mod places;
 pub mod returns;
 pub mod variables;

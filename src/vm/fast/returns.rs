@@ -22,7 +22,8 @@ fn deliver(caller: Fp, exit: Exit, result: Word) -> Outcome {
     match exit {
         _ if exit < Exit::Discard => cpu.store_returned(result),
         Exit::Discard => cpu.release_and_goto(result, cpu.ip.next()),
-        _ => Outcome(result.0),
+        Exit::Native => Outcome(result.0),
+        _ => cpu.jump_with(conclude_operator, [result]),
     }
 }
 
@@ -42,6 +43,10 @@ handler! {
             return cpu.jump(return_instance);
         }
         leave::<LOCALS>(cpu, cpu.take(0))
+    }
+
+    fn conclude_operator(cpu) {
+        super::operators::conclude(cpu, cpu.passed(0))
     }
 
     fn return_instance(cpu) {

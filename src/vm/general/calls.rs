@@ -105,7 +105,7 @@ fn misuse(vm: &Vm, callable: &Value, problem: core::fmt::Arguments) -> Raised {
 
 pub fn call_spread(cx: Cx) -> PyResult<Ip> {
     let (vm, callable, positional) = (cx.vm, cx.input(0), cx.input(1));
-    if !vm.is_iterable(&positional) {
+    if positional.exact::<Tuple>().is_none() && !vm.is_iterable(&positional) {
         return Err(misuse(
             vm,
             &callable,
@@ -113,9 +113,10 @@ pub fn call_spread(cx: Cx) -> PyResult<Ip> {
         ));
     }
     let keywords = (cx.ip.count() == 3).then(|| cx.expect::<DictData>(2)).transpose()?;
-    let positional = vm.to_tuple(&positional)?;
-    let call = vm.with_spread(positional.items(), keywords, |args| start(vm, &callable, args))?;
-    drop(positional);
+    let copy = positional.exact::<Tuple>().is_none().then(|| vm.to_tuple(&positional)).transpose()?;
+    let items = copy.as_deref().or(positional.exact::<Tuple>()).map_or(&[][..], Tuple::items);
+    let call = vm.with_spread(items, keywords, |args| start(vm, &callable, args))?;
+    drop(copy);
     go_on(cx, call)
 }
 

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::object::Slot;
 use crate::types::slice::{Bounds, Slice};
+use crate::vm::Kind;
 
 #[inline(always)]
 pub fn binary_operator(ip: Ip) -> (BinaryOp, bool) {
@@ -20,6 +21,20 @@ pub fn binary(cx: Cx) -> PyResult<Ip> {
         (operator, false) => cx.vm.binary(operator, &a, &b)?,
         (operator, true) => cx.vm.in_place(operator, &a, &b)?,
     })
+}
+
+/// Ends a `Binary`, `Compare` or `JumpIfCompare` for which the left operand's method has given this result.
+pub fn conclude(cx: Cx, result: Value) -> PyResult<Ip> {
+    let (a, b, (operator, in_place)) = (cx.input(0), cx.input(1), binary_operator(cx.ip));
+    let result = match cx.ip.kind {
+        _ if !result.is_not_implemented() => result,
+        Kind::Binary => cx.vm.sequence_operator(operator, &a, &b, in_place)?,
+        _ => cx.vm.compare_reflected(&a, &b, comparison(cx.ip))?,
+    };
+    if cx.ip.kind != Kind::JumpIfCompare {
+        return cx.finish(result);
+    }
+    cx.branch(cx.vm.is_true(&result)?)
 }
 
 pub fn negative(cx: Cx) -> PyResult<Ip> {

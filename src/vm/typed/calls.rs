@@ -9,8 +9,10 @@ use super::scope::slot_place;
 use super::translate::{Inputs, Pending, Translator};
 use super::tree::{Class, Tree};
 use super::{control, forms};
+use crate::types::builtin::Builtin;
 use crate::types::descriptor::MethodDescriptor;
 use crate::types::function::Function;
+use crate::vm::fast::builtins::is_intrinsic;
 use crate::vm::fast::prelude::*;
 use crate::vm::op::Slot;
 
@@ -111,12 +113,30 @@ impl Translator<'_> {
         })
     }
 
+    pub fn call_builtin(&mut self, op: Ip, callee: &Tree) -> Option<()> {
+        let builtin = callee.value()?.exact::<Builtin>().filter(|it| !it.is_constructor && !is_intrinsic(it.def))?;
+        let form = forms::builtin(via::IMMEDIATE, op.count() - 1).filter(|_| op.owns(0))?;
+        self.call(op, None, None, |code| {
+            code.instruction(form, &[&[builtin.receiver.id(), core::ptr::from_ref(builtin.def) as u64]]);
+            Some(())
+        })
+    }
+
     pub fn call_method(&mut self, op: Ip, receiver: &Pending) -> Option<()> {
         let (site, count) = (self.op(receiver.end), operand_count(op)?.checked_sub(2)?);
         (op.operand(1) == site.operand(1) && op.owns(0) && op.owns(1)).then_some(())?;
         let (shape, method, object) = (site.half(0).get(), infer::cached_value(site)?, (&receiver.tree, WORD));
         if self.do_methods_work(op, receiver, &method).is_some() {
             return Some(());
+        }
+        if let Some(method) =
+            method.exact::<MethodDescriptor>().filter(|it| site.half(1).get() != 0 && !is_intrinsic(it.def))
+        {
+            let words = [shape.into(), core::ptr::from_ref(method.def) as u64];
+            let form = |from| forms::builtin(from, count).filter(|_| from != via::IMMEDIATE);
+            if self.call(op, None, Some(receiver), |code| code.with_one(object, &[&words], form)).is_some() {
+                return Some(());
+            }
         }
         let (words, function) = ([shape.into(), method.id()], method.exact::<Function>());
         match function.and_then(|function| self.scope.program(function, count + 1)) {

@@ -3,6 +3,7 @@
 use super::machine::via;
 use crate::vm::Program;
 use crate::vm::fast::branches::{equal_text, truth};
+use crate::vm::fast::builtins::call_with_operands;
 use crate::vm::fast::calls::{enter, pass, spare_frame};
 use crate::vm::fast::prelude::*;
 use crate::vm::frame::Exit;
@@ -89,6 +90,17 @@ typed_handler! {
             None => pass::<0>(cpu, frame, first, COUNT),
         }
         enter(cpu, program, frame, Exit::Store).dispatch()
+    }
+
+    /// The same for a built-in. A function's `RECEIVER` is `IMMEDIATE`, and is its module.
+    pub fn call_builtin[const RECEIVER: u8, const COUNT: usize](machine) {
+        let receiver = sure!(if RECEIVER == via::IMMEDIATE { machine.word::<RECEIVER>() } else { machine.receiver::<RECEIVER>() });
+        // SAFETY: the instruction was written with one.
+        let def = unsafe { &*(machine.immediate() as *const NativeDef) };
+        machine.cpu.at(machine.following()).call(move |cx| {
+            let (receiver, first) = (owned(retained(receiver)), if RECEIVER == via::IMMEDIATE { 1 } else { 2 });
+            call_with_operands::<COUNT>(cx, first, move |arguments| def.call(&receiver, cx.vm, Args::new(arguments)))
+        })
     }
 
     /// The same for any other method.

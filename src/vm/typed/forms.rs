@@ -2,7 +2,7 @@
 //! others take what is simplest. Whatever has no instance here goes by way of the stack.
 
 use super::access::{self, attribute as attribute_of, cell as in_cell, expect, item as item_of, move_word};
-use super::control::{call as call_known, call_method, compare, jump_if, test::*};
+use super::control::{call as call_known, call_builtin, call_method, compare, jump_if, test::*};
 use super::machine::via::*;
 use super::numbers::{self, float_binary, float_unary, function::*, int_binary, int_unary, operator::*};
 use super::tree::Class;
@@ -25,10 +25,10 @@ fn on_ints(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
             select!(int_binary[], (op) in [SUBTRACT SHIFT_LEFT], (left) in [IMMEDIATE], (right) in [PLACE STACK], (to) in [STACK PLACE])
         }
         (ADD | SUBTRACT, ..) => {
-            select!(int_binary[], (op) in [ADD SUBTRACT], (left) in [PLACE STACK ATTRIBUTE ITEM SUM PRODUCT], (right) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM], (to) in [STACK PLACE])
+            select!(int_binary[], (op) in [ADD SUBTRACT], (left) in [PLACE STACK ATTRIBUTE ITEM SUM PRODUCT SCALED], (right) in [PLACE STACK IMMEDIATE ATTRIBUTE ITEM], (to) in [STACK PLACE])
         }
-        (_, PRODUCT | SUM, _) => {
-            select!(int_binary[], (op) in [REMAINDER AND SHIFT_RIGHT], (left) in [SUM PRODUCT], (right) in [PLACE IMMEDIATE], (to) in [STACK PLACE])
+        (_, PRODUCT | SCALED | SUM, _) => {
+            select!(int_binary[], (op) in [REMAINDER AND SHIFT_RIGHT], (left) in [SUM PRODUCT SCALED], (right) in [PLACE IMMEDIATE], (to) in [STACK PLACE])
         }
         (_, ATTRIBUTE | ITEM, _) => {
             select!(int_binary[], (op) in [MULTIPLY AND XOR FLOOR_DIVIDE REMAINDER SHIFT_RIGHT MIN MAX], (left) in [ATTRIBUTE ITEM], (right) in [PLACE STACK IMMEDIATE], (to) in [STACK PLACE])
@@ -61,8 +61,8 @@ fn on_floats(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
 
 fn on_wide(op: u8, left: u8, right: u8, to: u8) -> Option<Handler> {
     Some(match left {
-        PRODUCT => {
-            select!(wide_binary[], (op) in [ADD REMAINDER LOW_BITS], (left) in [PRODUCT], (right) in [PLACE IMMEDIATE], (to) in [STACK PLACE])
+        PRODUCT | SCALED => {
+            select!(wide_binary[], (op) in [ADD REMAINDER LOW_BITS], (left) in [PRODUCT SCALED], (right) in [PLACE IMMEDIATE], (to) in [STACK PLACE])
         }
         STACK => {
             select!(wide_binary[], (op) in [ADD SUBTRACT MULTIPLY AND OR XOR FLOOR_DIVIDE REMAINDER SHIFT_LEFT SHIFT_RIGHT WRAPPING_MULTIPLY WRAPPING_SHIFT LOW_BITS], (left) in [STACK], (right) in [PLACE IMMEDIATE ASIDE], (to) in [STACK PLACE])
@@ -232,6 +232,11 @@ pub fn jump_on_test(test: u8, is_negated: bool, left: u8, right: u8) -> Option<H
 /// `receiver` is `IMMEDIATE` for a function that has none.
 pub fn call(receiver: u8, count: usize) -> Option<Handler> {
     Some(select!(call_known[], (receiver) in [PLACE STACK IMMEDIATE ATTRIBUTE], (count) in [0 1 2 3 4 5 6]))
+}
+
+/// The same for a built-in.
+pub fn builtin(receiver: u8, count: usize) -> Option<Handler> {
+    Some(select!(call_builtin[], (receiver) in [PLACE STACK IMMEDIATE ATTRIBUTE], (count) in [0 1 2 3]))
 }
 
 pub fn method(receiver: u8) -> Option<Handler> {

@@ -52,6 +52,9 @@ pub mod via {
     pub const AS_INT: u8 = 16;
     pub const AS_FLOAT: u8 = 17;
 
+    /// From the product of a place and a constant.
+    pub const SCALED: u8 = 18;
+
     /// Whether an operand is read from one word.
     pub const fn is_word(from: u8) -> bool {
         matches!(from, PLACE | ATTRIBUTE | ITEM | GLOBAL)
@@ -207,6 +210,7 @@ impl Machine {
             via::STACK => Some(self.pop() as i64),
             via::IMMEDIATE => Some(self.immediate() as i64),
             via::MASKED => Some(small_int(self.placed())? & self.immediate() as i64),
+            via::SCALED => small_int(self.placed())?.checked_mul(self.immediate() as i64),
             via::SUM | via::PRODUCT => {
                 let (a, b) = Some((self.placed(), self.placed())).filter(|&(a, b)| Word::both_ints(a, b))?;
                 if FROM == via::SUM { Some(a.int() + b.int()) } else { a.int().checked_mul(b.int()) }

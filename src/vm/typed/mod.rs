@@ -27,6 +27,7 @@ use super::dispatch::{self, Handler};
 use super::fast::prelude::*;
 use super::frame::Fp;
 use super::{Program, fast, watch};
+use core::cell::OnceCell;
 use scope::{Scope, is_anchored};
 
 /// How many failures in one place bring a new version. Each version is twice as patient as the one before.
@@ -62,6 +63,8 @@ pub struct Site {
 pub struct Version {
     code: Box<[Cell<u64>]>,
     sites: Box<[Site]>,
+    /// The number of the site of each word, once some exception or failure has asked.
+    site_numbers: OnceCell<Box<[u32]>>,
     labels: Vec<u32>,
     watched: Vec<u64>,
     _kept: Vec<Value>,
@@ -70,7 +73,7 @@ pub struct Version {
 impl Version {
     fn new(code: emit::Emitter, labels: Vec<u32>, scope: Scope) -> Version {
         let (sites, code) = (code.sites.into(), code.code.into_iter().map(Cell::new).collect());
-        Version { code, sites, labels, watched: scope.watched, _kept: scope.kept }
+        Version { code, sites, site_numbers: OnceCell::new(), labels, watched: scope.watched, _kept: scope.kept }
     }
 
     fn ip(&self, at: u32) -> Ip {
@@ -79,7 +82,13 @@ impl Version {
 
     fn site(&self, address: usize) -> Option<Site> {
         let at = Some(address.wrapping_sub(self.code.as_ptr() as usize) / 8).filter(|&at| at < self.code.len())?;
-        Some(self.sites[self.sites.partition_point(|site| site.at as usize <= at) - 1])
+        let numbers = self.site_numbers.get_or_init(|| {
+            let mut numbers = Vec::with_capacity(self.code.len());
+            let ends = self.sites.iter().skip(1).map(|site| site.at as usize).chain([self.code.len()]);
+            (0..).zip(ends).for_each(|(number, end)| numbers.resize(end, number));
+            numbers.into()
+        });
+        Some(self.sites[numbers[at] as usize])
     }
 }
 

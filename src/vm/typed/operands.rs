@@ -79,20 +79,20 @@ fn combination(tree: &Node, need: Need) -> Option<Part> {
         let (left, right) = tree.operands((class, operator))?;
         Some(Part::new(mode, &[left.place()?, right.place()?]))
     };
-    let masked = || {
-        let (left, right) = tree.operands((Class::Int, AND))?;
-        Some(Part::new(via::MASKED, &[left.place()?, immediate(right, Class::Int)?.words[0]]))
+    let with_constant = |mode, class, operator| {
+        let (left, right) = tree.operands((class, operator))?;
+        Some(Part::new(mode, &[left.place()?, immediate(right, need.class())?.words[0]]))
     };
+    let product =
+        |class, operator| with_constant(via::SCALED, class, operator).or_else(|| places(via::PRODUCT, class, operator));
     match (need, tree) {
         (Need::Value(Class::Float), Node::Number(number)) => Some(Part::new(via::MIXED, &[number.place()?])),
         (Need::Value(Class::Float), _) => places(via::PRODUCT, Class::Float, MULTIPLY),
-        (Need::Value(Class::Int), _) => {
-            places(via::SUM, Class::Int, ADD).or(places(via::PRODUCT, Class::Int, MULTIPLY)).or_else(masked)
-        }
-        (Need::Value(Class::Wide), _) => {
-            places(via::PRODUCT, Class::Wide, MULTIPLY).or(places(via::PRODUCT, Class::Int, MULTIPLY))
-        }
-        (Need::LowBits, _) => places(via::PRODUCT, Class::Wide, WRAPPING_MULTIPLY),
+        (Need::Value(Class::Int), _) => places(via::SUM, Class::Int, ADD)
+            .or_else(|| product(Class::Int, MULTIPLY))
+            .or_else(|| with_constant(via::MASKED, Class::Int, AND)),
+        (Need::Value(Class::Wide), _) => product(Class::Wide, MULTIPLY).or_else(|| product(Class::Int, MULTIPLY)),
+        (Need::LowBits, _) => product(Class::Wide, WRAPPING_MULTIPLY),
         (Need::Index, _) => places(via::SUM, Class::Int, ADD),
         (Need::Value(Class::Word), _) => None,
     }

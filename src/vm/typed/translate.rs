@@ -23,6 +23,8 @@ use smallvec::SmallVec;
 
 /// The most instructions that one tree stands for.
 const MAX_TREE: u32 = 48;
+/// The most that are written twice to save a jump.
+const MAX_TAIL: usize = 10;
 
 /// A value that the general code has in a temporary, and the typed code has not worked out yet.
 #[derive(Clone)]
@@ -120,14 +122,49 @@ impl Translator<'_> {
         while (self.position as usize) < self.general.ops.len() {
             let op = self.op(self.position);
             if self.is_target[self.position as usize] {
+                if !self.pending.is_empty() {
+                    self.repeat_tail(self.position);
+                }
                 self.flush_all();
                 self.labels[self.position as usize] = self.code.code.len() as u32;
             }
-            if self.typed(op).is_none() && (self.pending.is_empty() || self.flush_and_retry(op).is_none()) {
-                self.untyped(op);
+            match self.target(op).filter(|&target| op.kind == Kind::Jump && target > self.position) {
+                Some(target) if self.repeat_tail(target).is_some() => self.position += 1,
+                _ => self.step(),
             }
-            self.position += 1;
         }
+    }
+
+    fn step(&mut self) {
+        let op = self.op(self.position);
+        if self.typed(op).is_none() && (self.pending.is_empty() || self.flush_and_retry(op).is_none()) {
+            self.untyped(op);
+        }
+        self.position += 1;
+    }
+
+    /// Writes the code from `start` once more, if it soon returns or repeats. That saves a jump, and keeps the trees.
+    fn repeat_tail(&mut self, start: u32) -> Option<()> {
+        let ends_run = |&position: &u32| {
+            use Kind::{FinishGenerator, Jump, Loop, Raise, Reraise, Return};
+            matches!(self.op(position).kind, Loop | Return | Jump | FinishGenerator | Raise | Reraise)
+        };
+        let end = (start..self.general.ops.len() as u32).take(MAX_TAIL).find(ends_run)?;
+        matches!(self.op(end).kind, Kind::Loop | Kind::Return).then_some(())?;
+        let origin = core::mem::replace(&mut self.position, start);
+        while self.position < end {
+            self.step();
+        }
+        if self.position == end {
+            self.step();
+        } else {
+            // A conditional jump has taken the last one's place.
+            self.locate(self.position, self.position);
+            self.code.instruction(control::jump, &[]);
+            self.jump_from_last(self.position);
+        }
+        self.position = origin;
+        Some(())
     }
 
     fn flush_and_retry(&mut self, op: Ip) -> Option<()> {
@@ -316,7 +353,7 @@ impl Translator<'_> {
         }
         let value = trees.first().filter(|_| stored == 0);
         match (op.kind, &trees[..]) {
-            (Kind::Call, [callee, ..]) => self.call_function(op, callee),
+            (Kind::Call, [callee, ..]) => self.call_function(op, callee).or_else(|| self.call_builtin(op, callee)),
             _ if stored > 1 || stored == 1 && whole.is_wide => None,
             (Kind::StoreGlobal | Kind::StoreName, _) => {
                 self.scope.global(op).and_then(|global| self.assign(op, &whole, &global, value))

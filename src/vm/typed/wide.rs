@@ -88,8 +88,9 @@ impl Machine {
             via::STACK => Some(i128::from(self.pop()) | i128::from(self.pop()) << 64),
             via::IMMEDIATE => Some(self.immediate().into()),
             via::ASIDE => Some(SET_ASIDE[self.immediate() as usize % SPARES].get()),
-            via::PRODUCT => {
-                let (a, b) = (widen(self.placed())?, widen(self.placed())?);
+            via::PRODUCT | via::SCALED => {
+                let a = widen(self.placed())?;
+                let b = if FROM == via::SCALED { self.immediate().into() } else { widen(self.placed())? };
                 if wraps { Some(low_product(a, b)) } else { multiply(a, b) }
             }
             _ => widen(self.word::<FROM>()?),
