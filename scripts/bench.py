@@ -15,7 +15,7 @@ from typing import NamedTuple
 SCRIPTS = Path(__file__).resolve().parent
 BENCHMARKS = SCRIPTS / "benchmarks"
 PACKAGES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "apython" / "benchmark-packages"
-SUITES = ["numeric", "objects", "scripts", "apps", "startup", "pyperformance", "operations"]
+SUITES = ["numeric", "objects", "scripts", "apps", "startup", "pyperformance"]
 STARTUP = [
     "pass",
     "import json, re",
@@ -30,7 +30,6 @@ class Job(NamedTuple):
     path: Path = BENCHMARKS
     # How many runs it gets. With none, it runs once and prints its own timings.
     runs: int = 3
-    is_itemised: bool = False
 
 
 def installed(name: str, *requirements: str) -> Path:
@@ -48,9 +47,6 @@ def jobs_of(suite: str) -> Iterator[Job]:
     match suite:
         case "startup":
             yield from (Job(code, ["-c", code], runs=30) for code in STARTUP)
-        case "operations":
-            for sweep in sorted((SCRIPTS / "sweeps").glob("*.txt")):
-                yield Job(sweep.stem, [SCRIPTS / "timers/operations.py", sweep], runs=0, is_itemised=True)
         case "pyperformance":
             root = installed(suite, "pyperformance==1.14.0") / "pyperformance/data-files/benchmarks"
             for line in (BENCHMARKS / "pyperformance.txt").read_text().splitlines():
@@ -64,33 +60,29 @@ def jobs_of(suite: str) -> Iterator[Job]:
             yield from (Job(program.stem, [program]) for program in programs)
 
 
-def run(python: str, job: Job, memory: bool) -> tuple[dict[str, float], str]:
-    """Milliseconds or MiB by name, and the output that every interpreter must agree on."""
+def run(python: str, job: Job, memory: bool) -> tuple[float, str]:
+    """Milliseconds or MiB, and the output that every interpreter must agree on."""
     command = [*(["time", "--format=\n%M"] if memory else []), python, *job.arguments]
     with tempfile.TemporaryDirectory() as folder:
         environment = {"PATH": os.defpath, "HOME": folder, "LANG": "C.UTF-8", "PYTHONPATH": str(job.path)}
         start = time.perf_counter()
         done = subprocess.run(command, check=True, capture_output=True, text=True, cwd=folder, env=environment)
         elapsed = time.perf_counter() - start
-    if memory or job.runs:
-        return {job.name: int(done.stderr.split()[-1]) / 1024 if memory else 1e3 * elapsed}, done.stdout * bool(
-            job.runs
-        )
-    rows = [line.split("\t") for line in done.stdout.splitlines() if "\t" in line]
-    timings = {name: 1e3 * float(seconds) for name, seconds in rows}
-    return timings if job.is_itemised else {job.name: geometric_mean(timings.values())}, ""
+    output = done.stdout if job.runs else ""
+    if memory:
+        return int(done.stderr.split()[-1]) / 1024, output
+    timings = [elapsed] if job.runs else [float(line.split()[-1]) for line in done.stdout.splitlines() if "\t" in line]
+    return 1e3 * geometric_mean(timings), output
 
 
-def measure(job: Job, apython: str, peers: list[str], memory: bool) -> Iterator[tuple[str, float, float]]:
-    """Each name, with the best figure of any peer and apython's best."""
+def measure(job: Job, apython: str, peers: list[str], memory: bool) -> tuple[float, float]:
+    """The best figure of any peer, and apython's best."""
     # The first round also fills bytecode caches.
     rounds = [[run(python, job, memory) for python in [apython, *peers]] for _ in range(job.runs + 1)]
     if any(ours[1] != oracle[1] for ours, oracle, *_ in rounds):
         sys.exit(f"{job.name} prints something else on apython")
     rounds = rounds[1:] or rounds
-    for name in rounds[0][0][0]:
-        theirs = min(figures[name] for _, *others in rounds for figures, _ in others)
-        yield name, theirs, min(ours[0][name] for ours, *_ in rounds)
+    return min(figure for _, *others in rounds for figure, _ in others), min(ours[0] for ours, *_ in rounds)
 
 
 def chart(ratios: dict[str, list[float]]) -> str:
@@ -113,7 +105,7 @@ def chart(ratios: dict[str, list[float]]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
+    parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__, epilog="`sweep [WORD]` times single operations.")
     parser.add_argument("suites", nargs="*", default=SUITES, help=f"any of {', '.join(SUITES)}, or a program")
     parser.add_argument("--also", action="append", default=[], metavar="PYTHON", help="another peer: the best counts")
     parser.add_argument("--memory", action="store_true", help="compare peak resident memory, not time")
@@ -124,9 +116,9 @@ def main() -> None:
     for suite in args.suites:
         print(f"| {suite} | CPython, {unit} | apython, {unit} | Ratio |\n|---|--:|--:|--:|")
         for job in jobs_of(suite):
-            for name, theirs, ours in measure(job, apython, peers, args.memory):
-                ratios.setdefault(suite, []).append(theirs / ours)
-                print(f"| {name} | {theirs:.4g} | {ours:.4g} | {theirs / ours:.2f} |", flush=True)
+            theirs, ours = measure(job, apython, peers, args.memory)
+            ratios.setdefault(suite, []).append(theirs / ours)
+            print(f"| {job.name} | {theirs:.4g} | {ours:.4g} | {theirs / ours:.2f} |", flush=True)
         print(f"| geometric mean | | | {geometric_mean(ratios[suite]):.2f} |\n")
     if args.chart:
         args.chart.write_text(chart(ratios))

@@ -6,4 +6,8 @@ source "$(dirname "$0")/setup.sh"
 
 [ -x /usr/bin/time ] || install_package time
 scripts/build.sh
-"$PYTHON" scripts/bench.py "$@"
+if [ "${1:-}" = sweep ]; then
+    "$PYTHON" scripts/sweep.py ./apython "${@:2}"
+else
+    "$PYTHON" scripts/bench.py "$@"
+fi

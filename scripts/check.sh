@@ -13,7 +13,6 @@
 #   assembler [FILE...]   CPython's bytecode for the library, through --disassemble and --assemble
 #   event-loop            CPython's tests of event loops on the native one, then 10,000 connections for a minute
 #   fuzz [NAME...]        the targets in scripts/fuzz_targets; --seconds 900 makes it a long run
-#   sweep [WORD]          single operations from scripts/sweeps, timed beside CPython and compared with it
 #   fuzz-typed [SEED [N]] random numeric programs, typed and untyped, against CPython
 #
 # Words select the tests whose paths contain them. --record raises a floor to what passes now.
@@ -82,10 +81,6 @@ event-loop)
 fuzz)
     scripts/build.sh
     "$PYTHON" scripts/fuzz.py apython "$@"
-    ;;
-sweep)
-    scripts/build.sh
-    "$PYTHON" scripts/sweep.py ./apython "$@"
     ;;
 fuzz-typed)
     scripts/build.sh

@@ -8,7 +8,7 @@ have shellcheck || install_package shellcheck
 linters=$CACHE/linters
 if [ ! -x "$linters/bin/mypy" ]; then
     "$PYTHON" -m venv "$linters"
-    "$linters/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
+    "$linters/bin/pip" install --quiet ruff==0.17.9 mypy==2.5.0
 fi
 
 cargo fmt --check

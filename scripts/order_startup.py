@@ -41,8 +41,8 @@ def addresses_run(apython: Path, program: str) -> set[int]:
 
 
 def pattern_for(section: str) -> str:
-    """Leaves out the hash, which changes from build to build, and the long name of a method's type."""
-    return re.sub(r"\d+_\$LT\$impl.*\$GT\$(?=\d)|(17h[0-9a-f]{16}E|\.llvm\.).*", "*", section)
+    """Leaves out what changes from build to build: crates' hashes, back references, and numbers of impls and copies."""
+    return re.sub(r"(?<=Cs)[^\W_]{9,12}(?=_)|(?<=B)[^\W_]{1,3}(?=_)|(?<=[MX]s)[^\W_]{1,2}(?=_)|\.llvm\..*", "*", section) + "*"
 
 
 def main() -> None:

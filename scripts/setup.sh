@@ -52,7 +52,7 @@ find_python() {
 }
 
 [ "$(uname -sm)" = "Linux x86_64" ] || fail "apython runs only on x86-64 Linux."
-have cargo || fail "Please install Rust 1.95 or later: https://rustup.rs"
+have cargo || fail "Please install Rust 1.100 or later: https://rustup.rs"
 have cc || install_package build-essential
 [ -f "$(cc -print-file-name=libgmp.a)" ] || install_package libgmp-dev
 [ -n "${PYTHON:-}" ] || find_python

@@ -74,7 +74,7 @@ impl Semaphore {
     }
 
     fn try_take(&self) -> bool {
-        self.value().fetch_update(SeqCst, SeqCst, |value| value.checked_sub(1)).is_ok()
+        self.value().try_update(SeqCst, SeqCst, |value| value.checked_sub(1)).is_ok()
     }
 }
 
@@ -124,7 +124,7 @@ methods! { impl Semaphore as METHODS:
             return raise!(vm, AssertionError, "attempt to release recursive lock not owned by thread");
         }
         if self.kind != RECURSIVE || self.held.get() == 1 {
-            let raised = self.value().fetch_update(SeqCst, SeqCst, |value| (value < self.limit).then(|| value + 1));
+            let raised = self.value().try_update(SeqCst, SeqCst, |value| (value < self.limit).then(|| value + 1));
             raised.map_err(|_| error!(vm, ValueError, "semaphore or lock released too many times"))?;
             if self.shared.word(4).load(SeqCst) != 0 {
                 vm.checked(sys::shared_futex_wake(self.value()))?;

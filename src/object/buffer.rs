@@ -25,9 +25,9 @@ bitflags::bitflags! {
 /// How items lie in the bytes. Only the first dimension can have gaps.
 #[derive(Clone)]
 pub struct Geometry {
-    pub format: SmallVec<[u8; 8]>,
+    pub format: SmallVec<u8, 8>,
     pub item_size: usize,
-    pub shape: SmallVec<[usize; 2]>,
+    pub shape: SmallVec<usize, 2>,
     /// Where the first row starts, and the distance to the next.
     pub offset: usize,
     pub stride: isize,
@@ -35,8 +35,8 @@ pub struct Geometry {
 
 impl Geometry {
     pub fn flat(format: &[u8], item_size: usize, count: usize) -> Geometry {
-        let shape = SmallVec::from_slice(&[count]);
-        Geometry { format: SmallVec::from_slice(format), item_size, shape, offset: 0, stride: item_size as isize }
+        let shape = SmallVec::from(&[count]);
+        Geometry { format: SmallVec::from(format), item_size, shape, offset: 0, stride: item_size as isize }
     }
 
     pub fn rows(&self) -> usize {

@@ -33,7 +33,7 @@ pub fn collects_eagerly() -> bool {
 }
 
 pub(super) fn allocation_fails() -> bool {
-    UNTIL_FAILURE.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)) == Ok(1)
+    UNTIL_FAILURE.try_update(Relaxed, Relaxed, |count| count.checked_sub(1)) == Ok(1)
 }
 
 pub(super) fn count_blocks(change: isize) {

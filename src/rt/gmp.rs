@@ -9,7 +9,7 @@ use gmp_mpfr_sys::gmp;
 use smallvec::SmallVec;
 
 /// A magnitude. Results may have zeros at the top; arguments may not.
-pub type Limbs = SmallVec<[u64; 6]>;
+pub type Limbs = SmallVec<u64, 6>;
 
 /// The result, or the space to work it out in, is more than can be allocated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,7 @@ const ALWAYS_AVAILABLE: usize = 1 << 13;
 #[inline]
 pub fn zeroed(count: usize) -> Result<Limbs, NoMemory> {
     if count <= 6 {
-        return Ok(Limbs::from_buf_and_len([0; 6], count));
+        return Ok(Limbs::inline_with_length([0; 6], count));
     }
     let mut limbs = reserve(count)?;
     limbs.resize(count, 0);

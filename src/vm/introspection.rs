@@ -87,7 +87,7 @@ impl Vm {
 /// How many attributes a new instance is likely to get: those that the `__init__` methods of its classes set.
 pub fn expected_attributes(class: &Type) -> usize {
     const WITHOUT_EVIDENCE: usize = 3;
-    let mut names = smallvec::SmallVec::<[u64; 16]>::new();
+    let mut names = smallvec::SmallVec::<u64, 16>::new();
     class.find_in_mro(|class| {
         let initializer = class.spec.is_none().then(|| class.own_attribute(name!("__init__")))??;
         let code = initializer.downcast::<Function>()?.code.get();

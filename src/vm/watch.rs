@@ -11,7 +11,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 type Hasher = BuildHasherDefault<AddressHasher>;
-type Watchers = SmallVec<[*const Program; 2]>;
+type Watchers = SmallVec<*const Program, 2>;
 
 static WATCHERS: Global<RefCell<HashMap<usize, Watchers, Hasher>>> =
     Global::new(RefCell::new(HashMap::with_hasher(Hasher::new())));

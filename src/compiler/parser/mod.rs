@@ -39,7 +39,7 @@ enum Stop {
 type Parsed<T> = core::result::Result<T, Stop>;
 type ParsedExpr<'a> = Parsed<&'a Expr<'a>>;
 type Rule<'a, T> = fn(&mut Parser<'a>) -> Parsed<T>;
-type List<T> = SmallVec<[T; 8]>;
+type List<T> = SmallVec<T, 8>;
 
 /// How deeply rules may nest, in steps that cost CPython's parser one level of its own.
 const MAX_DEPTH: u32 = 6000;

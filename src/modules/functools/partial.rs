@@ -28,7 +28,7 @@ impl Partial {
     fn call(&self, vm: &Vm, args: Args) -> PyResult {
         let _depth = vm.recurse(" while calling a Python object")?;
         let (function, first, mut keywords) = (self.function.get(), self.args.get(), self.keywords.get());
-        let mut values: smallvec::SmallVec<[Borrowed; 8]> =
+        let mut values: smallvec::SmallVec<Borrowed, 8> =
             first.items().iter().chain(args.values).map(Value::borrowed).collect();
         if keywords.is_empty() {
             return vm.call_with(&function, Args { values: Borrowed::as_values(&values), names: args.names });

@@ -143,7 +143,7 @@ functions! { pub FUNCTIONS:
         if let [x, y] = coordinates {
             return Ok(norm(&[vm.to_f64(x)?, vm.to_f64(y)?]));
         }
-        Ok(norm(&coordinates.iter().map(|x| vm.to_f64(x)).collect::<PyResult<SmallVec<[f64; 8]>>>()?))
+        Ok(norm(&coordinates.iter().map(|x| vm.to_f64(x)).collect::<PyResult<SmallVec<f64, 8>>>()?))
     }
 
     /// Return the distance between two points.
@@ -154,7 +154,7 @@ functions! { pub FUNCTIONS:
             return raise!(vm, ValueError, "both points must have the same number of dimensions");
         }
         let gaps = p.items().iter().zip(q.items()).map(|(p, q)| Ok(vm.to_f64(p)? - vm.to_f64(q)?));
-        Ok(norm(&gaps.collect::<PyResult<SmallVec<[f64; 8]>>>()?))
+        Ok(norm(&gaps.collect::<PyResult<SmallVec<f64, 8>>>()?))
     }
 
     /// Return the product of start and the items.

@@ -34,16 +34,18 @@ impl IntoPy for kernel::stat {
             (self.st_mtime, self.st_mtime_nsec),
             (self.st_ctime, self.st_ctime_nsec),
         ];
-        let mut fields = smallvec::SmallVec::<[Value; 19]>::new();
+        let mut fields = smallvec::SmallVec::<Value, 19>::new();
         fields.extend(
             [self.st_mode.into(), self.st_ino, self.st_dev, self.st_nlink, self.st_uid.into(), self.st_gid.into()]
                 .map(Value::from),
         );
         fields.push(self.st_size.into());
-        fields.extend(times.map(|(whole, _)| (whole as i64).into()));
-        fields.extend(times.map(|(whole, part)| (whole as i64 as f64 + part as f64 * 1e-9).into()));
-        fields.extend(times.map(|(whole, part)| (i128::from(whole as i64) * 1_000_000_000 + i128::from(part)).into()));
-        fields.extend([self.st_blksize.into(), self.st_blocks.into(), self.st_rdev.into()]);
+        fields.extend(times.map(|(whole, _)| Value::from(whole as i64)));
+        fields.extend(times.map(|(whole, part)| Value::from(whole as i64 as f64 + part as f64 * 1e-9)));
+        fields.extend(
+            times.map(|(whole, part)| Value::from(i128::from(whole as i64) * 1_000_000_000 + i128::from(part))),
+        );
+        fields.extend([Value::from(self.st_blksize), self.st_blocks.into(), self.st_rdev.into()]);
         STAT.make(vm, &fields)
     }
 }

@@ -13,7 +13,7 @@ payload! {
         string: Value,
         window: Plain<(usize, usize)>,
         whole: Plain<(usize, usize)>,
-        marks: Plain<SmallVec<[usize; 7]>>,
+        marks: Plain<SmallVec<usize, 7>>,
     }
 }
 
@@ -29,7 +29,7 @@ impl Match {
     #[inline]
     pub fn new(vm: &Vm, pattern: &Pattern, string: &Value, found: &Found) -> PyResult<Ref<Match>> {
         let (window, whole, marks) =
-            (Plain(found.window), Plain((found.start, found.end)), Plain(SmallVec::from_slice(found.marks)));
+            (Plain(found.window), Plain((found.start, found.end)), Plain(SmallVec::from(found.marks)));
         Match::alloc(vm, MatchData { pattern: pattern.to_ref(), string: string.clone(), window, whole, marks })
     }
 

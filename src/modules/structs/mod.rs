@@ -130,7 +130,8 @@ methods! { impl Struct as METHODS:
         };
         let start = locate(vm, vm.to_index(offset, &exc::IndexError)?, layout.size, buffer.len(), true)?;
         // A value may be the buffer itself, so the bytes are gathered apart.
-        let mut packed = smallvec::SmallVec::<[u8; 64]>::from_elem(0, layout.size);
+        let mut packed = smallvec::SmallVec::<u8, 64>::new();
+        packed.resize(layout.size, 0);
         layout.pack(vm, values, &mut packed)?;
         buffer.as_mut_bytes()[start..][..layout.size].copy_from_slice(&packed);
         Ok(())

@@ -223,7 +223,7 @@ impl Parser {
             return Ok(Vec::new());
         }
         let (mut all, mut many) =
-            (smallvec::SmallVec::<[(&str, Cow<str>); 8]>::new(), (written.len() > 8).then(HashSet::new));
+            (smallvec::SmallVec::<(&str, Cow<str>), 8>::new(), (written.len() > 8).then(HashSet::new));
         for &Attribute { offset, name, value } in written {
             if many.as_mut().map_or_else(|| all.iter().any(|earlier| earlier.0 == name), |seen| !seen.insert(name)) {
                 return Err(Stop::Malformed(Code::DUPLICATE_ATTRIBUTE, offset));

@@ -46,7 +46,7 @@ struct Decimal {
 
 impl Write for Decimal {
     fn write_str(&mut self, text: &str) -> core::fmt::Result {
-        self.digits.extend_from_slice(text.as_bytes());
+        self.digits.extend_from_slice_copy(text.as_bytes());
         Ok(())
     }
 }
@@ -72,7 +72,7 @@ impl Decimal {
             return Decimal { digits: Digits::new(), point: 1 };
         };
         let last = digits.iter().rposition(|&digit| digit != b'0').unwrap_or(first);
-        Decimal { digits: Digits::from_slice(&digits[first..=last]), point: point - first as isize }
+        Decimal { digits: Digits::from(&digits[first..=last]), point: point - first as isize }
     }
 
     fn scaled(n: u128, places: usize) -> Decimal {
@@ -86,8 +86,8 @@ impl Decimal {
         let (body, exponent) = text.split_at(text.iter().position(|&byte| byte == b'e').unwrap_or(text.len()));
         let exponent = exponent.get(1..).and_then(|text| str::from_utf8(text).ok()?.parse().ok()).unwrap_or(0isize);
         let point = body.iter().position(|&byte| byte == b'.').unwrap_or(body.len());
-        let mut digits = Digits::from_slice(&body[..point]);
-        digits.extend_from_slice(body.get(point + 1..).unwrap_or_default());
+        let mut digits = Digits::from(&body[..point]);
+        digits.extend_from_slice_copy(body.get(point + 1..).unwrap_or_default());
         Decimal::new(&digits, point as isize + exponent)
     }
 
@@ -122,23 +122,23 @@ impl Decimal {
     fn write(&self, out: &mut Digits, point: isize, places: usize, keep_point: bool) {
         let (whole, fraction) = self.digits.split_at(point.clamp(0, self.digits.len() as isize) as usize);
         let start = out.len();
-        out.extend_from_slice(whole);
+        out.extend_from_slice_copy(whole);
         out.resize(start + point.max(1) as usize, b'0');
         if places > 0 || keep_point {
             out.push(b'.');
             let end = out.len() + places;
             out.resize(out.len() + (point.min(0).unsigned_abs()), b'0');
-            out.extend_from_slice(fraction);
+            out.extend_from_slice_copy(fraction);
             out.resize(end, b'0');
         }
     }
 
     fn write_with_exponent(&self, out: &mut Digits, places: usize, style: Style) {
         self.write(out, 1, places, style.alternate);
-        out.extend_from_slice(&[if style.upper { b'E' } else { b'e' }, if self.point > 0 { b'+' } else { b'-' }]);
+        out.extend_from_slice_copy(&[if style.upper { b'E' } else { b'e' }, if self.point > 0 { b'+' } else { b'-' }]);
         let mut buffer = [b'0'; 4];
         let start = write_decimal(&mut buffer, (self.point - 1).unsigned_abs() as u64);
-        out.extend_from_slice(&buffer[start.min(2)..]);
+        out.extend_from_slice_copy(&buffer[start.min(2)..]);
     }
 }
 
@@ -199,7 +199,7 @@ pub fn short_fixed(buffer: &mut [u8; 32], x: f64, places: usize) -> Option<&[u8]
 #[inline]
 pub fn repr(x: f64) -> Digits {
     if (1e-4..1e15).contains(&x.abs()) {
-        return Digits::from_slice(zmij::Buffer::new().format_finite(x).as_bytes());
+        return Digits::from(zmij::Buffer::new().format_finite(x).as_bytes());
     }
     let mut text = Digits::new();
     _ = write_float(&mut text, x, Notation::Shortest, Style { dot_zero: true, ..Style::default() });
@@ -223,7 +223,7 @@ pub fn round(x: f64, places: isize) -> f64 {
         _ => {
             let exact = Decimal::to_places(x, 60);
             match exact.point + places {
-                0 if &exact.digits[..] > b"5" => Decimal::new(b"1", exact.point + 1),
+                0 if exact.digits[..] > b"5"[..] => Decimal::new(b"1", exact.point + 1),
                 ..=0 => return 0.0 * x,
                 count => Decimal::to_significant(x, count as usize),
             }

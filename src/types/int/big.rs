@@ -31,7 +31,7 @@ impl Big {
 
     pub fn from_magnitude(negative: bool, magnitude: u128) -> Big {
         let count = (128 - magnitude.leading_zeros() as usize).div_ceil(64);
-        let limbs = Limbs::from_buf_and_len([magnitude as u64, (magnitude >> 64) as u64, 0, 0, 0, 0], count);
+        let limbs = Limbs::inline_with_length([magnitude as u64, (magnitude >> 64) as u64, 0, 0, 0, 0], count);
         Big { negative: negative && count != 0, limbs }
     }
 
@@ -173,7 +173,7 @@ impl<'a> BigView<'a> {
         let limbs = match (large.magnitude(), small.magnitude(), large.negative == small.negative) {
             (Some(a), Some(b), true) => {
                 let (sum, carry) = a.overflowing_add(b);
-                Limbs::from_slice(&[sum as u64, (sum >> 64) as u64, carry.into()])
+                Limbs::from(&[sum as u64, (sum >> 64) as u64, carry.into()])
             }
             (Some(a), Some(b), false) => return Ok(Big::from_magnitude(large.negative, a - b)),
             (_, Some(0), _) => return large.to_big(),
@@ -204,7 +204,7 @@ impl<'a> BigView<'a> {
                 }
                 product[row + 2] = carry as u64;
             }
-            Limbs::from_buf_and_len(product, 4)
+            Limbs::inline_with_length(product, 4)
         } else {
             gmp::multiply(long.limbs, short.limbs)?
         };

@@ -7,7 +7,7 @@ use core::cmp::Ordering;
 use smallvec::SmallVec;
 
 /// The text of a number.
-pub type Digits = SmallVec<[u8; 64]>;
+pub type Digits = SmallVec<u8, 64>;
 
 const ALPHABET: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 
@@ -149,7 +149,7 @@ impl BigView<'_> {
             let (mut text, mut buffer) = ([0; 64], [0; 24]);
             let start = write_words(&mut buffer, self.limb(0));
             crate::types::text::copy_short(&mut text, &buffer[start..]);
-            return Ok(Digits::from_buf_and_len(text, buffer.len() - start));
+            return Ok(Digits::inline_with_length(text, buffer.len() - start));
         }
         let Some(mut n) = self.magnitude() else {
             let mut digits = gmp::to_digits(self.limbs, base)?;
@@ -168,7 +168,7 @@ impl BigView<'_> {
                 n >>= base.ilog2();
             }
         }
-        Ok(Digits::from_slice(&buffer[start.min(127)..]))
+        Ok(Digits::from(&buffer[start.min(127)..]))
     }
 
     /// Whether the number fits in this many bytes.

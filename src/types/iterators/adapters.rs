@@ -79,7 +79,7 @@ methods! { impl Enumerate as METHODS:
     }
 }
 
-type Row = SmallVec<[Value; 4]>;
+type Row = SmallVec<Value, 4>;
 
 /// The next item of each iterator, as far as the first that has ended.
 #[inline]

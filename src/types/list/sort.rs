@@ -39,7 +39,7 @@ pub fn sort(vm: &Vm, items: &mut Vec<Value>, key: Option<&Value>, reverse: bool)
 }
 
 /// The position of each key, after its rank.
-type Order = smallvec::SmallVec<[(u64, usize); 16]>;
+type Order = smallvec::SmallVec<(u64, usize), 16>;
 
 /// What a comparison of keys looks at first.
 #[inline(always)]

@@ -128,12 +128,12 @@ pub fn dict_update(cx: Cx) -> PyResult<Ip> {
 }
 
 /// Exactly `count` items. The one at `starred` is a list of all that the others leave over.
-fn unpacked(vm: &Vm, iterable: &Value, count: usize, starred: Option<usize>) -> PyResult<SmallVec<[Value; 8]>> {
+fn unpacked(vm: &Vm, iterable: &Value, count: usize, starred: Option<usize>) -> PyResult<SmallVec<Value, 8>> {
     if !vm.is_iterable(iterable) {
         return raise!(vm, TypeError, "cannot unpack non-iterable {} object", iterable.type_name());
     }
     let mut source = vm.iterate(iterable)?;
-    let mut items = source.by_ref().take(starred.unwrap_or(count)).collect::<PyResult<SmallVec<_>>>()?;
+    let mut items = source.by_ref().take(starred.unwrap_or(count)).collect::<PyResult<SmallVec<_, _>>>()?;
     let Some(before) = starred else {
         if items.len() < count {
             return raise!(vm, ValueError, "not enough values to unpack (expected {count}, got {})", items.len());

@@ -15,7 +15,7 @@ pub fn match_kind(cx: Cx) -> PyResult<Ip> {
 
 pub fn match_keys(cx: Cx) -> PyResult<Ip> {
     let (vm, subject, keys) = (cx.vm, cx.input(0), cx.expect::<TupleData>(1)?);
-    let (seen, mut values) = (Set::new(vm)?, SmallVec::<[Value; 4]>::new());
+    let (seen, mut values) = (Set::new(vm)?, SmallVec::<Value, 4>::new());
     for key in keys.items() {
         seen.add(vm, key.clone())?;
         if seen.len() == values.len() {
@@ -59,7 +59,7 @@ pub fn match_class(cx: Cx) -> PyResult<Ip> {
             "{class_name}() accepts {allowed} positional sub-pattern{plural} ({count} given)"
         );
     }
-    let mut values: SmallVec<[Value; 4]> =
+    let mut values: SmallVec<Value, 4> =
         (matches_self && count == 1).then(|| subject.clone_value()).into_iter().collect();
     let names = || positional.iter().take(count).chain(keywords.items());
     for (index, name) in names().enumerate() {

@@ -146,7 +146,7 @@ pub(super) fn report(vm: &Vm, frame: Fp, event: Event, offset: u32, details: &[V
         }
         let Some(callback) = tool.callbacks[event as usize].get() else { continue };
         let place = (event != Event::Line).then(|| Value::from(2 * offset));
-        let args: smallvec::SmallVec<[Value; 4]> =
+        let args: smallvec::SmallVec<Value, 4> =
             [program.code().to_value()].into_iter().chain(place).chain(details.iter().cloned()).collect();
         vm.set_inside_hook(true);
         let result = vm.call(&callback, &args);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 #[derive(Clone, PartialEq)]
 pub struct Part {
     pub mode: u8,
-    pub words: SmallVec<[u64; 3]>,
+    pub words: SmallVec<u64, 3>,
 }
 
 impl Part {
@@ -99,7 +99,7 @@ fn combination(tree: &Node, need: Need) -> Option<Part> {
 }
 
 /// The ways to get an operand, best first. The last is the stack.
-pub fn choices(tree: &Tree, need: Need) -> SmallVec<[Part; 3]> {
+pub fn choices(tree: &Tree, need: Need) -> SmallVec<Part, 3> {
     let located =
         if need == Need::Index { index(tree).map(|words| Part::new(via::PLACE, &words)) } else { location(tree) };
     [immediate(tree, need.class()), located, combination(tree, need), Some(Part::new(via::STACK, &[]))]

@@ -35,7 +35,7 @@ pub struct Pending {
     pub start: u32,
     pub end: u32,
     /// The temporaries that it consumes. Working it out twice would then be wrong.
-    pub consumes: SmallVec<[Slot; 2]>,
+    pub consumes: SmallVec<Slot, 2>,
     /// Whether those may be objects, which must be released.
     pub is_wide: bool,
     /// Whether the tree is only the receiver of the `LoadMethod` at `end`.
@@ -44,7 +44,7 @@ pub struct Pending {
 
 /// The operands of an instruction, and what a tree made of them would stand for.
 pub struct Inputs {
-    pub trees: SmallVec<[Tree; 4]>,
+    pub trees: SmallVec<Tree, 4>,
     pub whole: Pending,
     /// Which of the operands are temporaries that have been worked out, and are consumed.
     pub stored: u8,
@@ -214,7 +214,7 @@ impl Translator<'_> {
                 Some(pending) if pending.is_receiver || is_delicate && !op.owns(index) => return None,
                 Some(pending) => {
                     whole.start = whole.start.min(pending.start);
-                    whole.consumes.extend_from_slice(&pending.consumes);
+                    whole.consumes.extend_from_slice_copy(&pending.consumes);
                     whole.is_wide |= pending.is_wide;
                     inputs.trees.push(pending.tree.clone());
                 }
