@@ -54,6 +54,7 @@ pub fn start(vm: &Vm) -> PyResult<()> {
 
     signal::install(vm)?;
     stand_in::set_main_loader(vm, &main, "BuiltinImporter", None)?;
+    stand_in::describe_builtins(vm)?;
     open_streams(vm, sys)?;
     if config.verbose > 0 {
         import::prepare(vm)?;

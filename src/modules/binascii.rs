@@ -232,7 +232,7 @@ functions! { FUNCTIONS:
             return fail(vm, "At most 45 bytes at once");
         }
         let sextets = [data.len() as u8].into_iter().chain(data.chunks(3).map(padded).flat_map(to_sextets));
-        Ok(sextets.map(|sextet| if sextet == 0 && backtick == Some(true) { b'`' } else { b' ' + sextet }).chain([b'\n']).collect())
+        Ok(sextets.map(|sextet| if sextet == 0 && backtick == Some(true) { b'`' } else { b' ' + sextet }).chain(*b"\n").collect())
     }
 
     /// Decode a uuencoded line.

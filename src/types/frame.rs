@@ -19,7 +19,7 @@ impl FrameObject {
         Ok(format!(
             "<frame at {id:#x}, file {}, line {line}, code {}>",
             vm.repr(&code.filename.get().into())?,
-            &*code.name
+            *code.name
         ))
     }
 }

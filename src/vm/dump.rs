@@ -75,7 +75,7 @@ impl Printer<'_> {
         // SAFETY: the code keeps its constants alive.
         let value = unsafe { word.borrow() };
         match value.downcast::<Code>() {
-            Some(code) => Ok(format!("<code {}>", &*code.qualname)),
+            Some(code) => Ok(format!("<code {}>", *code.qualname)),
             None if word == Word::EMPTY => Ok("NULL".into()),
             None => Ok(self.vm.repr(&value)?.to_string()),
         }

@@ -228,7 +228,7 @@ impl Generator {
 
     /// What a suspended `yield from` or `await` is waiting for.
     pub fn delegate(&self) -> Option<Value> {
-        let frame = Some(self.frame.get()).filter(|_| self.state() == GeneratorState::Suspended)?;
+        let frame = (self.state() == GeneratorState::Suspended).then(|| self.frame.get())?;
         let ip = frame.ip.get();
         frame.value(ip.operand(1).into()).filter(|_| ip.kind == super::Kind::Yield && ip.has(mode::DELEGATING))
     }

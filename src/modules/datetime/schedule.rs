@@ -89,7 +89,8 @@ impl<'a> Cursor<'a> {
     fn name(&mut self) -> Option<&'a [u8]> {
         match self.take(b'<') {
             true => {
-                Some(self.run(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(byte))).filter(|_| self.take(b'>'))
+                let name = self.run(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(byte));
+                self.take(b'>').then_some(name)
             }
             false => Some(self.run(u8::is_ascii_alphabetic)).filter(|name| !name.is_empty()),
         }
@@ -130,7 +131,8 @@ fn parse_rule(text: &[u8]) -> Option<(Named<'_>, Option<(Named<'_>, Yearly)>)> {
         return Some((standard, None));
     }
     let summer = (cursor.name()?, if cursor.0.starts_with(b",") { standard.1 + HOUR } else { -cursor.time(24)? });
-    Some((standard, Some((summer, [cursor.rule()?, cursor.rule()?])))).filter(|_| cursor.0.is_empty())
+    let rules = [cursor.rule()?, cursor.rule()?];
+    cursor.0.is_empty().then_some((standard, Some((summer, rules))))
 }
 
 traced! {

@@ -21,7 +21,7 @@ struct Unlocked {
 }
 
 pub(super) fn set_shortcut(function: Value) {
-    SHORTCUT.set(Some(function).filter(|_| config().verbose == 0));
+    SHORTCUT.set((config().verbose == 0).then_some(function));
 }
 
 #[inline]

@@ -46,6 +46,7 @@ fn prepare_now(vm: &Vm) -> PyResult<()> {
 ///
 /// All that they need is loaded first. `_install` then gives each module its spec, and has nothing to import.
 fn bootstrap(vm: &Vm) -> PyResult<()> {
+    stand_in::describe_builtins(vm)?;
     // A failed attempt may have left these behind.
     vm.modules().remove(vm, &name!("_embedded").as_value())?;
     super::sys::module(vm).add(vm, "meta_path", Vec::<Value>::new())?;

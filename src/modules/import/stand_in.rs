@@ -1,9 +1,10 @@
 //! Objects that start-up owes a program, but that would cost an import to make: `exit`, `help` and their like from
-//! `site`, and the `__loader__` of `__main__`. Each makes the real one when it is first used.
+//! `site`, the `__loader__` of `__main__`, and the `__spec__` of `builtins`. Each makes the real one when it is first used.
 
 use crate::object::prelude::*;
 
 const FROM_SITE: [&str; 6] = ["quit", "exit", "copyright", "credits", "license", "help"];
+const FROM_IMPORTLIB: [&str; 2] = ["__spec__", "__loader__"];
 
 payload! {
     pub struct StandIn(StandInData) of STAND_IN {
@@ -33,6 +34,14 @@ pub fn set_main_loader(vm: &Vm, main: &Module, class: &'static str, path: Option
     main.add(vm, "__loader__", if super::is_deferred() { loader.into() } else { loader.real(vm)? })
 }
 
+/// Gives `builtins` stand-ins for what `importlib` will give it, or takes them away again to make room for that.
+pub fn describe_builtins(vm: &Vm) -> PyResult<()> {
+    for name in FROM_IMPORTLIB {
+        vm.builtins_module().add(vm, name, super::is_deferred().then(|| StandIn::new(vm, name, None)).transpose()?)?;
+    }
+    Ok(())
+}
+
 pub(super) fn replace_main_loader(vm: &Vm) -> PyResult<()> {
     let Some(Ok(main)) = vm.modules().get_str(name!("__main__")).map(Value::into_ref::<Module>) else { return Ok(()) };
     let Some(Ok(loader)) = main.dict().get_str(name!("__loader__")).map(Value::into_ref::<StandIn>) else {
@@ -56,6 +65,7 @@ impl StandIn {
                 vm.call(&class, &[name!("__main__").into(), path.to_value()])?
             }
             None if FROM_SITE.contains(&*self.name) => made_by_site(vm, *self.name)?,
+            None if FROM_IMPORTLIB.contains(&*self.name) => vm.import_attribute("builtins", *self.name)?,
             None => vm.import_attribute("_frozen_importlib", *self.name)?,
         };
         self.real.set(Some(real.clone()));

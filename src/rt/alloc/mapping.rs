@@ -95,7 +95,8 @@ static PEAK: AtomicUsize = AtomicUsize::new(0);
 fn count_growth(size: usize) {
     let in_use = MAPPED.fetch_add(size, Relaxed) + size - idle_bytes();
     let allowed = PEAK.fetch_max(in_use, Relaxed).max(in_use) + CHUNK;
-    while MAPPED.load(Relaxed) > allowed && spares().unmap_one() {}
+    let is_over = || MAPPED.load(Relaxed) > allowed;
+    while is_over() && spares().unmap_one() {}
 }
 
 fn map(size: usize) -> *mut u8 {

@@ -174,7 +174,7 @@ methods! { impl Shared as BINARY:
         }
         let digit = |at: usize| text.get(at).and_then(|&byte| char::from(byte).to_digit(16)).ok_or_else(|| refuse(at));
         let (mut bytes, mut at) = (try_vec(vm, text.len() / 2)?, 0);
-        bytes.write_spare(|room| if text.len() % 2 == 0 && read_hex(room, text) { text.len() / 2 } else { 0 });
+        bytes.write_spare(|room| if text.len().is_multiple_of(2) && read_hex(room, text) { text.len() / 2 } else { 0 });
         at += 2 * bytes.len();
         while let Some(&first) = text.get(at) {
             if !is_space(first) {

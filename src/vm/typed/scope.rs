@@ -69,9 +69,7 @@ impl Scope {
         let (name, is_name) = (self.name(op), matches!(op.kind, Kind::LoadName | Kind::StoreName));
         let function = match &self.inlined {
             Some((function, ..)) => function.clone(),
-            None => {
-                Some(self.frame.function().to_ref()).filter(|_| self.frame.program().code().compiled.has_one_scope())?
-            }
+            None => self.frame.program().code().compiled.has_one_scope().then(|| self.frame.function().to_ref())?,
         };
         if is_name
             && !(self.inlined.is_none()
