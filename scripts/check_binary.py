@@ -20,7 +20,7 @@ def linking_problems(binary: str) -> Iterator[str]:
         if re.search(rf"^\s+{kind}\s", headers, re.MULTILINE):
             yield f"the binary has a {kind} segment"
 
-    link_map = max(ROOT.glob("target/release/build/apython-*/out/apython.map"), key=lambda path: path.stat().st_mtime)
+    link_map = max(ROOT.glob("target/release/build/apython/*/out/apython.map"), key=lambda path: path.stat().st_mtime)
     text = link_map.read_text()
     archives = set(re.findall(r"([^/\s]+\.a)\(", text))
     if archives != {"libgmp.a"}:

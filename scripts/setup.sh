@@ -25,6 +25,11 @@ install_package() {
     fi
 }
 
+# Prints the Cargo setting that adds a flag for profiles. They hold only counts: recording values would need libc.
+with_rustflags() {
+    echo "target.x86_64-unknown-linux-gnu.rustflags = ['$1', '-Cllvm-args=-disable-vp']"
+}
+
 # Prints the patch number and the path of the newest CPython 3.12 that runs.
 newest_python() {
     local candidate

@@ -1,5 +1,5 @@
-//! What only the final binary may define: the entry point, the panic handler, the global allocator, and the few C
-//! symbols that Rust and GMP expect. Unit tests get all of these from glibc instead.
+//! What only the final binary may define: the entry point, the panic handler, and the few C symbols that Rust and GMP
+//! expect. Unit tests get all of these from glibc instead.
 
 #![cfg(not(test))]
 #![no_std]
@@ -9,9 +9,6 @@ use apython::rt;
 use core::arch::{global_asm, naked_asm};
 
 global_asm!(include_str!("rt/string.s"));
-
-#[global_allocator]
-static ALLOCATOR: rt::alloc::Global = rt::alloc::Global;
 
 #[unsafe(no_mangle)]
 #[unsafe(naked)]

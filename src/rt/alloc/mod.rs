@@ -179,6 +179,11 @@ fn retry_with_reserve(attempt: &dyn Fn() -> *mut u8) -> *mut u8 {
 /// inside a larger one, whose address precedes it.
 pub struct Global;
 
+/// It is here, and not in the binary's crate, so that its callers can inline it.
+#[cfg(not(test))]
+#[global_allocator]
+static ALLOCATOR: Global = Global;
+
 // SAFETY: blocks are distinct, and at least as large and as aligned as asked for.
 unsafe impl GlobalAlloc for Global {
     #[inline]
