@@ -14,7 +14,7 @@ SECTIONS
     .handlers : { *(.text.handlers) }
     /* The kernel maps 64 KB around each page that is touched, so the code that every program runs stays together. */
     .text.startup : { INCLUDE startup_code.ld }
-    .text : { *(.text.unlikely .text.unlikely.*) *(.text .text.*) }
+    .text : { *(.text.hot.*) *(.text._*) *(.text .text.*) }
 
     . = ALIGN(4096);
     /* These are marked writable, and among the constants they would make all of those so. */

@@ -42,7 +42,8 @@ def addresses_run(apython: Path, program: str) -> set[int]:
 
 def pattern_for(section: str) -> str:
     """Leaves out what changes from build to build: crates' hashes, back references, and numbers of impls and copies."""
-    return re.sub(r"(?<=Cs)[^\W_]{9,12}(?=_)|(?<=B)[^\W_]{1,3}(?=_)|(?<=[MX]s)[^\W_]{1,2}(?=_)|\.llvm\..*", "*", section) + "*"
+    varying = r"(?<=Cs)[^\W_]{9,12}(?=_)|(?<=B)[^\W_]{1,3}(?=_)|(?<=[MX]s)[^\W_]{1,2}(?=_)|\.llvm\..*"
+    return re.sub(varying, "*", re.sub(r"^\.text(\.hot|\.unlikely)?", ".text*", section)) + "*"
 
 
 def main() -> None:

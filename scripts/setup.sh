@@ -26,8 +26,10 @@ install_package() {
 }
 
 # Prints the Cargo setting that adds a flag for profiles. They hold only counts: recording values would need libc.
+# Code that the training did not reach is still optimised for speed, since other programs will reach it.
 with_rustflags() {
-    echo "target.x86_64-unknown-linux-gnu.rustflags = ['$1', '-Cllvm-args=-disable-vp']"
+    echo "target.x86_64-unknown-linux-gnu.rustflags = ['$1', '-Cllvm-args=-disable-vp'," \
+        "'-Cllvm-args=-pgso=false', '-Cllvm-args=-profile-summary-cold-count=0']"
 }
 
 # Prints the patch number and the path of the newest CPython 3.12 that runs.

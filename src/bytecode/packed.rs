@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::{CodeUnit, Constant, marshal};
+use super::{CodeUnit, Constant, Opcode, marshal};
 
 fn put_number(data: &mut Vec<u8>, mut number: u32) {
     while number >= 0x80 {
@@ -48,7 +48,8 @@ pub fn pack_code(unit: &CodeUnit) -> Result<Vec<u8>, marshal::Error> {
     put_number(&mut data, unit.constants.len() as u32);
     unit.constants.iter().try_for_each(|constant| put_constant(&mut data, constant))?;
     put_number(&mut data, unit.stack_size);
-    for bytes in [&unit.code, &unit.local_kinds, &unit.line_table, &unit.exception_table] {
+    put_number(&mut data, unit.code.len() as u32);
+    for bytes in [&without_caches(&unit.code)[..], &unit.local_kinds, &unit.line_table, &unit.exception_table] {
         put_string(&mut data, bytes);
     }
     for names in [&unit.names, &unit.local_names] {
@@ -56,6 +57,30 @@ pub fn pack_code(unit: &CodeUnit) -> Result<Vec<u8>, marshal::Error> {
         names.iter().for_each(|name| put_string(&mut data, name));
     }
     Ok(data)
+}
+
+/// The bytes from an instruction to the next. Its caches are zeros, and make up most of `co_code`.
+fn stride(opcode: u8) -> usize {
+    2 + 2 * Opcode::from_u8(opcode).map_or(0, Opcode::caches) as usize
+}
+
+fn without_caches(mut code: &[u8]) -> Vec<u8> {
+    let mut instructions = Vec::new();
+    while let [opcode, arg, ..] = *code {
+        instructions.extend([opcode, arg]);
+        code = &code[stride(opcode)..];
+    }
+    instructions
+}
+
+/// Spreads packed instructions over a buffer of the size of their `co_code`.
+pub fn restore_caches(instructions: &[u8], code: &mut [u8]) {
+    code.fill(0);
+    let mut at = 0;
+    for instruction in instructions.as_chunks::<2>().0 {
+        code[at..][..2].copy_from_slice(instruction);
+        at += stride(instruction[0]);
+    }
 }
 
 fn put_constant(data: &mut Vec<u8>, constant: &Constant) -> Result<(), marshal::Error> {
@@ -114,7 +139,7 @@ impl File<'_> {
 
 pub fn compress(contents: &[u8]) -> Vec<u8> {
     let mut buffer = alloc::vec![0; zlib_rs::compress_bound(contents.len())];
-    zlib_rs::compress_slice(&mut buffer, contents, Default::default()).0.to_vec()
+    zlib_rs::compress_slice(&mut buffer, contents, zlib_rs::DeflateConfig::best_compression()).0.to_vec()
 }
 
 /// The folder that the files came from, an index sorted by path, the paths, all the code, and all the contents.

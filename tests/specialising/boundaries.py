@@ -35,3 +35,19 @@ def through_a_module(a, n):
 for n in [1] * 1000 + [2**70]:
     results = many_arguments(1, n), through_a_module(1, n)
 print(results, through_a_module(1, 1.5))
+
+
+def long_text_and_merged_entries():
+    for size in (1023, 1024, 1025, 5000):
+        text, table = "a" * size, {"a" * size: 1}
+        others = ["a" * (size - 1) + end for end in "ab"]
+        print(size, sum(text == other for other in others * 300), sum(table.get(other, 0) for other in others * 300))
+    old = {"a": 1, "b": 2}
+    print({**old, "a": 3}, {**old, "c": 3, **old}, old)
+    try:
+        {**old, []: 1}
+    except TypeError as error:
+        print(error)
+
+
+long_text_and_merged_entries()

@@ -43,3 +43,20 @@ sys.setprofile(lambda frame, event, _: events.append(event))
 sum(n for n in range(5))
 sys.setprofile(None)
 print(events)
+
+
+def consume_stored():
+    from itertools import chain, islice
+
+    mixed = [1, 2.5, 3, 1 << 70, 4]
+    for consume in (list, tuple, sum, max, min, any, all):
+        partly = iter(mixed)
+        next(partly)
+        joined = chain(mixed, (), (0, 7), {8: 0, 9: 0}, partly)
+        print(consume(joined), list(joined), list(partly), consume(iter((3, 0, 2))))
+    growing = [1, 2]
+    growing.extend(islice(chain(growing), 5))
+    print(growing)
+
+
+consume_stored()

@@ -83,7 +83,7 @@ methods! { impl Batched as METHODS:
     }
 }
 
-payload! { pub struct Chain(ChainData) of CHAIN { iterables: Field<Option<Value>>, active: Field<Option<Value>> } }
+payload! { pub struct Chain(ChainData) of CHAIN { iterables: Field<Option<Value>>, pub active: Field<Option<Value>> } }
 
 native_type! {
     /// An iterator over the items of each iterable in turn.

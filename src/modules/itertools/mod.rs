@@ -22,6 +22,8 @@ mod selecting;
 mod sources;
 mod tee;
 
+pub use joining::Chain;
+
 use crate::object::prelude::*;
 
 pub static DEF: ModuleDef = ModuleDef {

@@ -1,8 +1,10 @@
 //! Iteration.
 
+use crate::modules::itertools::Chain;
 use crate::object::prelude::*;
 use crate::rt::poll;
-use crate::types::dict::{DictIterator, DictView, Part};
+use crate::types::dict::{DictIterator, DictView, Entry, Part};
+use crate::types::iterators::{ListIterator, TupleIterator};
 use crate::types::range::Range;
 use crate::types::sequence::Items;
 use crate::types::set::Set;
@@ -50,15 +52,9 @@ impl Iter<'_> {
                 *index += rest.take_while(|&&byte| absorb(Value::from(byte).borrowed())).count();
             }
             Source::Iterator(iterator) => loop {
-                if let Some(entries) = iterator.downcast::<DictIterator>().filter(|it| *it.part != Part::Items) {
-                    let part = |entry: crate::types::dict::Entry| {
-                        if *entries.part == Part::Keys { entry.key } else { entry.value }
-                    };
-                    // SAFETY: no Python code runs here, so the dict keeps its entries.
-                    while entries.upcoming().is_some_and(|entry| absorb(unsafe { part(entry).borrow() })) {
-                        entries.advance();
-                    }
-                }
+                let link = iterator.exact::<Chain>().and_then(|chain| chain.active.get());
+                skip_stored(link.as_ref().unwrap_or(iterator), &mut absorb);
+                drop(link);
                 let item = match iterator.exact::<Generator>() {
                     Some(generator) => {
                         let item = generator.feeding(&mut absorb, || generator.next(self.vm));
@@ -72,6 +68,22 @@ impl Iter<'_> {
             },
         }
         self.next()
+    }
+}
+
+/// Moves an iterator over a container past the items that `skips` accepts. That runs no Python code.
+#[inline(always)]
+fn skip_stored(iterator: &Value, mut skips: impl FnMut(Borrowed) -> bool) {
+    if let Some(items) = iterator.exact::<ListIterator>() {
+        items.skip_while(skips);
+    } else if let Some(items) = iterator.exact::<TupleIterator>() {
+        items.skip_while(skips);
+    } else if let Some(entries) = iterator.downcast::<DictIterator>().filter(|it| *it.part != Part::Items) {
+        let part = |entry: Entry| if *entries.part == Part::Keys { entry.key } else { entry.value };
+        // SAFETY: no Python code runs here, so the dict keeps its entries.
+        while entries.upcoming().is_some_and(|entry| skips(unsafe { part(entry).borrow() })) {
+            entries.advance();
+        }
     }
 }
 

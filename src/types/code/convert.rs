@@ -155,12 +155,12 @@ impl Code {
         let mut reader = *self.packed;
         let constants = Tuple::from_fn(vm, reader.number() as usize, |_| self.unpack_constant(vm, &mut reader))?;
         let stack_size = reader.number();
-        let [code, local_kinds, line_table, exception_table] =
-            core::array::from_fn(|_| Bytes::new(vm, reader.string()));
+        let code = Bytes::build(vm, reader.number() as usize, |code| packed::restore_caches(reader.string(), code))?;
+        let [local_kinds, line_table, exception_table] = core::array::from_fn(|_| Bytes::new(vm, reader.string()));
         let [names, local_names] = core::array::from_fn(|_| {
             Tuple::from_fn(vm, reader.number() as usize, |_| Str::intern(vm, reader.string()).into_py(vm))
         });
-        let (code, local_kinds, line_table, exception_table) = (code?, local_kinds?, line_table?, exception_table?);
+        let (local_kinds, line_table, exception_table) = (local_kinds?, line_table?, exception_table?);
         let body = CodeBody {
             code,
             constants,

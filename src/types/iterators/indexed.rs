@@ -28,6 +28,17 @@ macro_rules! forward_iterator {
                 if item.is_some() { self.index.update(|index| index + 1) } else { self.sequence.set(None) }
                 item
             }
+
+            /// Moves past the items that `skips` accepts. That runs no Python code, but it may add to the sequence.
+            #[inline(always)]
+            pub fn skip_while(&self, mut skips: impl FnMut(Borrowed) -> bool) {
+                let Some($it) = self.sequence.get() else { return };
+                let mut index = self.index.get();
+                while $items.at(index).is_some_and(|item| skips(item.borrowed())) {
+                    index += 1;
+                }
+                self.index.set(index);
+            }
         }
 
         methods! { impl $name as METHODS:

@@ -90,27 +90,30 @@ pub fn truth(word: Word) -> Option<bool> {
     }
 }
 
-/// `a == b`, without a call.
+/// `a == b`, without a call, unless they are long enough to pay for one.
 #[inline(always)]
-fn same_bytes(mut a: &[u8], mut b: &[u8]) -> bool {
+fn same_bytes(mut a: &[u8], mut b: &[u8]) -> Option<bool> {
     if a.len() != b.len() {
-        return false;
+        return Some(false);
+    }
+    if a.len() > 1024 {
+        return None;
     }
     while let (Some((mine, my_rest)), Some((theirs, their_rest))) = (a.split_first_chunk::<8>(), b.split_first_chunk())
     {
         if mine != theirs {
-            return false;
+            return Some(false);
         }
         (a, b) = (my_rest, their_rest);
     }
-    a.iter().zip(b).all(|(mine, theirs)| mine == theirs)
+    Some(a.iter().zip(b).all(|(mine, theirs)| mine == theirs))
 }
 
 /// Whether two strings are equal.
 #[inline(always)]
 pub fn equal_text(a: Word, b: Word) -> Option<bool> {
     let (a, b) = (exact::<StrData>(a)?, exact::<StrData>(b)?);
-    Some(a.is(b) || !(a.is_interned() && b.is_interned()) && same_bytes(a.as_bytes(), b.as_bytes()))
+    Some(a.is(b) || !(a.is_interned() && b.is_interned()) && same_bytes(a.as_bytes(), b.as_bytes())?)
 }
 
 /// `a == b`, where that takes no call.

@@ -120,6 +120,15 @@ impl Lowering<'_> {
             Opcode::BuildTuple => self.build(Kind::BuildTuple, count, 0)?,
             Opcode::BuildList => self.build(Kind::BuildList, count, 0)?,
             Opcode::BuildSet => self.build(Kind::BuildSet, count, 0)?,
+            // The one entry in `{**old, key: value}` needs no dict of its own.
+            Opcode::BuildMap
+                if count == 1
+                    && let Some(update) =
+                        self.follower(instruction).filter(|next| next.opcode == Opcode::DictUpdate) =>
+            {
+                *instruction = update;
+                self.add_to(Kind::DictAdd, 2, update.arg as usize)?;
+            }
             Opcode::BuildMap => self.build(Kind::BuildDict, 2 * count, 0)?,
             Opcode::BuildConstKeyMap => self.build(Kind::BuildKeyedDict, count + 1, 0)?,
             Opcode::BuildString => self.build(Kind::BuildString, count, 0)?,
