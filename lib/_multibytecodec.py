@@ -14,6 +14,9 @@ _Bytes = bytes | bytearray | memoryview
 
 class _Incremental:
     codec: MultibyteCodec
+    _state: int
+    _text: str
+    _data: bytes
 
     def __init__(self, errors: str | None = None) -> None:
         self.errors = errors or "strict"

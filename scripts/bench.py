@@ -105,7 +105,9 @@ def chart(ratios: dict[str, list[float]]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__, epilog="`sweep [WORD]` times single operations.")
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench.sh", description=__doc__, epilog="`sweep [WORD]` times single operations."
+    )
     parser.add_argument("suites", nargs="*", default=SUITES, help=f"any of {', '.join(SUITES)}, or a program")
     parser.add_argument("--also", action="append", default=[], metavar="PYTHON", help="another peer: the best counts")
     parser.add_argument("--memory", action="store_true", help="compare peak resident memory, not time")

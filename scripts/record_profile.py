@@ -1,6 +1,6 @@
 """Train an instrumented apython, and print its counters in LLVM's text format.
 
-Usage: record_profile.py APYTHON COUNTERS. pyperformance is left out of the training, to show whether the gain is general.
+Usage: record_profile.py APYTHON COUNTERS. pyperformance is left out, to show whether the gain is general.
 """
 
 import hashlib
@@ -21,10 +21,10 @@ SUITES = ["numeric", "objects", "scripts", "apps", "startup"]
 REPEATS = {"apps": 3, "scripts": 2, "startup": 20}
 # These reach most of what benchmarks do not, so that it is not taken for dead code.
 CPYTHON_TESTS = """
-    array asyncgen base64 binascii builtin bytes bz2 codecs collections complex coroutines csv datetime decimal deque descr
-    dict exceptions float fstring functools generators grammar hashlib heapq int itertools json list long lzma math
-    memoryio memoryview operator ordered_dict patma pickle random range re set sort struct tuple typing unicode weakref
-    xml_etree_c zlib
+    array asyncgen base64 binascii builtin bytes bz2 codecs collections complex coroutines csv datetime decimal deque
+    descr dict exceptions float fstring functools generators grammar hashlib heapq int itertools json list long lzma
+    math memoryio memoryview operator ordered_dict patma pickle random range re set sort struct tuple typing unicode
+    weakref xml_etree_c zlib
 """.split()
 
 
@@ -34,7 +34,7 @@ def train(apython: str) -> None:
 
     jobs = [job for suite in SUITES for job in bench.jobs_of(suite) for _ in range(REPEATS.get(suite, 1))]
     with ThreadPoolExecutor(2) as pool:
-        sweep = pool.submit(subprocess.check_output, [apython, bench.SCRIPTS / "sweep.py", "--work", ""])
+        sweep = pool.submit(lambda: subprocess.check_output([apython, bench.SCRIPTS / "sweep.py", "--work", ""]))
         list(pool.map(lambda job: bench.run(apython, job, memory=False), jobs))
         sweep.result()
     run_script("run_tests.py")
@@ -49,7 +49,7 @@ def section(binary: str, name: str) -> tuple[int, bytes]:
 
 
 def names_in(data: bytes) -> Iterator[bytes]:
-    """The section is a run of blocks: the plain size and the packed size in LEB128, then names with \\1 between them."""
+    """The section is a run of blocks: the plain and the packed size in LEB128, then names with \\1 between them."""
     while header := re.match(rb"\0*([\x80-\xff]*[\x01-\x7f])([\x80-\xff]*[\0-\x7f])", data):
         plain, packed = (sum((byte & 127) << 7 * n for n, byte in enumerate(size)) for size in header.groups())
         block, data = data[header.end() :][: packed or plain], data[header.end() + (packed or plain) :]

@@ -197,7 +197,7 @@ def perform(call: Call, operands: list[object], ready: Callable[[], None] = lamb
 
 
 def describe(value: Any) -> str:
-    """Show a value without addresses or the last digits of floats, an iterator by its first items, and a set in order."""
+    """Show a value without addresses or floats' last digits, an iterator by its first items, and a set in order."""
     if isinstance(value, set | frozenset):
         value = type(value), sorted(map(describe, value))
     if hasattr(type(value), "__next__"):

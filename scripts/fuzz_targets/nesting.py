@@ -1,4 +1,4 @@
-"""Objects that are wrapped in each other far deeper than the stack could follow, used in a thread with a small stack."""
+"""Objects wrapped in each other far deeper than the stack could follow, used in a thread with a small stack."""
 
 import collections
 import copy
@@ -73,7 +73,12 @@ WRAPPERS: list[Callable[[Any], object]] = [
 ]
 CORES: list[Callable[[], object]] = [Node, KeyError, lambda: [1], lambda: {1: 2}, lambda: b"a", lambda: int]
 USES: list[Callable[[Any, Any], object]] = [
-    *[operator.eq, operator.lt, operator.contains, operator.getitem, isinstance, issubclass],
+    operator.eq,
+    operator.lt,
+    operator.contains,
+    operator.getitem,
+    isinstance,
+    issubclass,
     lambda x, _: (repr(x), str(x)),
     lambda x, _: hash(x),
     lambda x, _: x(),
