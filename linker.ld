@@ -14,6 +14,7 @@ SECTIONS
     .handlers : { *(.text.handlers) }
     /* The kernel maps 64 KB around each page that is touched, so the code that every program runs stays together. */
     .text.startup : { INCLUDE startup_code.ld }
+    /* Last come the functions, and the parts split from them, that the profile never saw run. */
     .text : { *(.text.hot.*) *(.text._*) *(.text .text.*) }
 
     . = ALIGN(4096);

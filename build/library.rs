@@ -24,6 +24,9 @@ const LEFT_OUT: &[&str] = &[
     "LICENSE.txt",
 ];
 
+/// These are large and seldom used, so only their source is kept, and an import compiles it.
+const SOURCE_ONLY: [&str; 2] = ["pydoc_data/", "lib2to3/"];
+
 /// What most programs import, from scripts/order_startup.py. These files go first.
 const STARTUP_FILES: &str = include_str!("startup_files.txt");
 
@@ -99,7 +102,7 @@ fn list(root: &Path, prefix: &str, paths: &mut Vec<String>) -> io::Result<()> {
 /// A file's packed code, its compressed contents and its size.
 fn prepare(path: &str, source: &Path) -> io::Result<(Vec<u8>, Vec<u8>, u32)> {
     let (contents, mut code) = (fs::read(source)?, Vec::new());
-    if path.ends_with(".py") {
+    if path.ends_with(".py") && !SOURCE_ONLY.iter().any(|folder| path.starts_with(folder)) {
         let unit = compiler::compile(Source::Bytes(&contents), &Options::new(path.as_bytes(), Mode::Exec));
         let unit =
             unit.map_err(|error| io::Error::other(format!("{path}, line {}: {}", error.at.line, error.message)))?;

@@ -1,4 +1,4 @@
-"""List the functions and the library files that start-up and common imports use, so that a build keeps them together.
+"""List the functions and the library files that most programs use, so that a build keeps them together.
 
 Usage: order_startup.py APYTHON LINK_MAP, for a release build. It needs valgrind, and rewrites two files in build/.
 Stale lists do no harm beyond a slower start and more resident memory.
@@ -9,7 +9,11 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import bench
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 # From what every program does to what fewer do.
@@ -32,31 +36,42 @@ def sections(link_map: Path) -> list[tuple[int, int, str]]:
     return sorted((int(address, 16), int(size, 16), name) for address, size, name in found)
 
 
-def addresses_run(apython: Path, program: str) -> set[int]:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "program.py").write_text(program)
-        options = ["--quiet", "--tool=callgrind", "--dump-instr=yes", "--compress-pos=no", "--callgrind-out-file=out"]
-        subprocess.run(["valgrind", *options, apython, "program.py"], cwd=folder, check=True, capture_output=True)
-        return {int(address, 16) for address in re.findall(r"^0x\w+", Path(folder, "out").read_text(), re.MULTILINE)}
+def addresses_run(apython: Path, job: bench.Job) -> set[int]:
+    """Valgrind logs the address of each block of code as it first meets it."""
+    options = ["--tool=none", "--vex-guest-chase=no", "--trace-flags=00100000", "--trace-notbelow=999999999"]
+    with tempfile.NamedTemporaryFile("r") as log:
+        bench.run(
+            "valgrind", job._replace(arguments=[*options, f"--log-file={log.name}", apython, *job.arguments]), False
+        )
+        return {int(address, 16) for address in re.findall(r"\] (0x\w+)", log.read())}
 
 
 def pattern_for(section: str) -> str:
     """Leaves out what changes from build to build: crates' hashes, back references, and numbers of impls and copies."""
     varying = r"(?<=Cs)[^\W_]{9,12}(?=_)|(?<=B)[^\W_]{1,3}(?=_)|(?<=[MX]s)[^\W_]{1,2}(?=_)|\.llvm\..*"
-    return re.sub(varying, "*", re.sub(r"^\.text(\.hot|\.unlikely)?", ".text*", section)) + "*"
+    # A new profile may call the function hot or unlikely. The part that is split from it is listed apart.
+    return re.sub(r"^\.text\.(hot\.|unlikely\.)?_R", ".text.[!s]*R", re.sub(varying, "*", section)) + "*"
 
 
 def main() -> None:
     apython, known = Path(sys.argv[1]).resolve(), sections(Path(sys.argv[2]))
-    patterns: list[str] = []
-    files: list[str] = []
-    for program in PROGRAMS:
+
+    def patterns_used(job: bench.Job) -> list[str]:
         used = set()
-        for address in addresses_run(apython, program):
+        for address in addresses_run(apython, job):
             start, size, name = known[bisect.bisect_right(known, address, key=lambda section: section[0]) - 1]
             if start <= address < start + size and name != ".text.handlers":
-                used.add(pattern_for(name))
-        patterns += sorted(used)
+                used.add(name)
+        return sorted(map(pattern_for, used))
+
+    first, *others = [[bench.Job(program, ["-c", program])] for program in PROGRAMS]
+    patterns: list[str] = []
+    with ThreadPoolExecutor(2) as pool:
+        for jobs in [first, list(bench.jobs_of("objects")), *others, list(bench.jobs_of("apps"))]:
+            users = Counter(pattern for used in pool.map(patterns_used, jobs) for pattern in used)
+            patterns += [pattern for pattern, _ in users.most_common()]
+    files: list[str] = []
+    for program in PROGRAMS:
         files += subprocess.check_output([apython, "-I", "-c", program + LIST_FILES], text=True).split()
     lines = ["/* Written by scripts/order_startup.py. */", *(f"*({pattern})" for pattern in dict.fromkeys(patterns))]
     (BUILD / "startup_code.ld").write_text("\n".join(lines) + "\n")

@@ -25,11 +25,17 @@ install_package() {
     fi
 }
 
-# Prints the Cargo setting that adds a flag for profiles. They hold only counts: recording values would need libc.
-# Code that the training did not reach is still optimised for speed, since other programs will reach it.
+# Prints the Cargo setting that adds a flag for profiles.
 with_rustflags() {
-    echo "target.x86_64-unknown-linux-gnu.rustflags = ['$1', '-Cllvm-args=-disable-vp'," \
-        "'-Cllvm-args=-pgso=false', '-Cllvm-args=-profile-summary-cold-count=0']"
+    local llvm=(
+        # Recording values, and not only counts, would need libc.
+        -disable-vp
+        # Other programs will reach code that the training did not, so it is still optimised for speed.
+        -pgso=false -profile-summary-cold-count=0
+        # But it moves out of its function, which keeps the rest dense.
+        -enable-split-machine-functions -mfs-psi-cutoff=0 -mfs-count-threshold=1
+    )
+    echo "target.x86_64-unknown-linux-gnu.rustflags = ['$1', '-Cllvm-args=${llvm[*]}']"
 }
 
 # Prints the patch number and the path of the newest CPython 3.12 that runs.

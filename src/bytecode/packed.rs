@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
 #[derive(Clone, Copy)]
 pub struct File<'a> {
     pub path: &'a [u8],
-    /// Packed code, or nothing for a file that is not Python.
+    /// Packed code, or nothing for a file that is not compiled in advance.
     pub code: &'a [u8],
     /// The contents in zlib's format, and their size when expanded.
     pub compressed: &'a [u8],

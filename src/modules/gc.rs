@@ -73,15 +73,20 @@ fn has_flag(object: &Value, flag: Flags) -> bool {
     object.header().is_some_and(|header| header.has(flag))
 }
 
+/// `alloc::trim`, with spare frames counted as idle.
+pub fn give_back_idle_memory() -> Option<i64> {
+    crate::vm::Program::trim_pools();
+    crate::rt::alloc::trim()
+}
+
 functions! { FUNCTIONS:
     /// Collect now, and return the number of unreachable objects found.
     #[signature = "(generation=2)"]
     fn collect(vm: &Vm, generation: Option<i32>) -> PyResult<usize> {
         let generation = usize::try_from(generation.unwrap_or(2)).ok().filter(|&generation| generation < GENERATIONS);
         crate::rt::checks::plant_panic();
-        crate::vm::Program::trim_pools();
         let collected = collect_generation(vm, generation.ok_or_else(|| error!(vm, ValueError, "invalid generation"))?);
-        crate::rt::alloc::trim();
+        give_back_idle_memory();
         Ok(collected)
     }
 

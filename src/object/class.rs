@@ -550,6 +550,6 @@ impl LookupCache {
         static ENTRIES: Global<[LookupCache; SIZE]> = Global::new(
             [const { LookupCache { version: Cell::new(0), name: Cell::new(0), found: Cell::new(None) } }; SIZE],
         );
-        &ENTRIES[((version as usize).wrapping_mul(0x9E5) ^ name.header().address() >> 4) % SIZE]
+        &ENTRIES[Shape::spread::<SIZE>(version, name.header().address())]
     }
 }

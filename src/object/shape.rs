@@ -82,6 +82,13 @@ impl Shape {
         }
     }
 
+    /// The entry for an id and a name in a cache. Both come in even steps, which multiplying spreads best.
+    #[inline(always)]
+    pub fn spread<const SIZE: usize>(id: u32, name_address: usize) -> usize {
+        let sum = id.wrapping_mul(0x6C07_8965).wrapping_add(((name_address >> 4) as u32).wrapping_mul(0x9E37_79B1));
+        (sum >> (32 - SIZE.ilog2())) as usize
+    }
+
     /// Whether some shape still has this id, so that what was cached with it is alive.
     pub fn is_live(id: u32) -> bool {
         LIVE_IDS.borrow().contains(&(id as usize))

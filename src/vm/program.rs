@@ -318,10 +318,15 @@ impl Program {
 
     /// Frees the frames that deep recursion, or many generators, have left in pools.
     pub fn trim_pools() {
-        for program in CROWDED.take().iter().filter_map(|code| code.compiled.get()) {
+        let mut crowded = CROWDED.take();
+        crowded.retain(|code| {
+            let Some(program) = code.compiled.get() else { return false };
             program.empty_pool();
-            program.is_crowded.set(false);
-        }
+            // Frames that are still in use will come back to the pool.
+            program.is_crowded.set(program.frame_count.get() >= SPARE_FRAMES);
+            program.is_crowded.get()
+        });
+        CROWDED.borrow_mut().append(&mut crowded);
     }
 }
 

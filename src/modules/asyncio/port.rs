@@ -174,7 +174,7 @@ methods! { impl Port as METHODS:
         let timeout = timeout.non_none().map(|timeout| Duration::of(vm, timeout, SECOND)).transpose()?;
         // A server that has gone quiet gives its memory back, and wakes to do so if need be.
         let is_quiet = timeout.is_none_or(|timeout| timeout.0 >= QUIET);
-        let timeout = [timeout.map(|timeout| timeout.0), is_quiet.then(crate::rt::alloc::trim).flatten()].into_iter().flatten().min().map(Duration);
+        let timeout = [timeout.map(|timeout| timeout.0), is_quiet.then(crate::modules::gc::give_back_idle_memory).flatten()].into_iter().flatten().min().map(Duration);
         let backend = self.backend.borrow().clone();
         let ready = match backend {
             Backend::Ring(ring) => {

@@ -1,10 +1,9 @@
 //! Iteration.
 
-use crate::modules::itertools::Chain;
 use crate::object::prelude::*;
 use crate::rt::poll;
 use crate::types::dict::{DictIterator, DictView, Entry, Part};
-use crate::types::iterators::{ListIterator, TupleIterator};
+use crate::types::iterators::{Chain, ListIterator, TupleIterator};
 use crate::types::range::Range;
 use crate::types::sequence::Items;
 use crate::types::set::Set;

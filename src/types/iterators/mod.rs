@@ -1,9 +1,12 @@
 //! Built-in iterators.
 
 mod adapters;
+mod chain;
 mod indexed;
+pub mod pickling;
 
 pub use adapters::*;
+pub use chain::*;
 pub use indexed::*;
 
 use crate::object::Step;

@@ -96,7 +96,7 @@ struct Entry {
     place: Cell<Place>,
 }
 
-const TABLE_SIZE: usize = 1024;
+const TABLE_SIZE: usize = 2048;
 
 #[inline(always)]
 fn entry<const STORE: bool>(shape: u32, name: Word) -> &'static Entry {
@@ -104,7 +104,7 @@ fn entry<const STORE: bool>(shape: u32, name: Word) -> &'static Entry {
         Entry { shape: Cell::new(0), name: Field::none(), place: Cell::new(Place::Inline(0)) }
     }
     static TABLES: Global<[[Entry; TABLE_SIZE]; 2]> = Global::new([const { [const { blank() }; TABLE_SIZE] }; 2]);
-    &TABLES[usize::from(STORE)][((shape as usize).wrapping_mul(0x9E5) ^ name.0 as usize >> 4) % TABLE_SIZE]
+    &TABLES[usize::from(STORE)][Shape::spread::<TABLE_SIZE>(shape, name.0 as usize)]
 }
 
 /// The place, if the table has it.
