@@ -15,8 +15,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-# The allocator keeps some emptied pages, and tables keep the size that they have grown to.
-SPARE_KIB = 8 << 10
+# The allocator keeps up to this much in emptied pages.
+SPARE_KIB = 4 << 10
 
 
 def run_clients(port: int, count: int, seconds: float) -> None:
@@ -44,7 +44,7 @@ def usage() -> tuple[int, int]:
     return len(os.listdir("/proc/self/fd")), int(status[status.index("RssAnon:") + 1])
 
 
-async def run_server(count: int, seconds: float) -> int:
+async def run_server(count: int, seconds: int) -> int:
     held = most = served = 0
 
     async def echo(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -58,19 +58,27 @@ async def run_server(count: int, seconds: float) -> int:
         writer.close()
         held -= 1
 
-    async with await asyncio.start_server(echo, "127.0.0.1", 0) as server:
-        before = usage()
-        port = server.sockets[0].getsockname()[1]
-        clients = await asyncio.create_subprocess_exec(sys.executable, __file__, str(count), str(seconds), str(port))
-        status = await clients.wait()
+    async def usage_after_clients(port: int, seconds: int) -> tuple[int, int]:
+        arguments = [__file__, str(count), str(seconds), str(port)]
+        clients = await asyncio.create_subprocess_exec(sys.executable, *arguments)
+        if await clients.wait() != 0:
+            sys.exit("the clients failed")
         while held:
             await asyncio.sleep(0.1)
         gc.collect()
         await asyncio.sleep(1.5)
-        after = usage()
+        return usage()
+
+    async with await asyncio.start_server(echo, "127.0.0.1", 0) as server:
+        port = server.sockets[0].getsockname()[1]
+        cold = usage()
+        # Tables keep the size that they have grown to, so a leak is measured from the end of a first, short round.
+        warm = await usage_after_clients(port, 1)
+        after = await usage_after_clients(port, seconds)
     print(f"held {most} connections, served {served}")
-    print(f"descriptors: {before[0]} before, {after[0]} after; heap: {before[1]} KiB before, {after[1]} KiB after")
-    return int(status != 0 or most < count or after[0] != before[0] or after[1] > before[1] + SPARE_KIB)
+    print(f"descriptors: {cold[0]} before, {after[0]} after")
+    print(f"heap: {cold[1]} KiB before, {warm[1]} KiB after a first round, {after[1]} KiB at the end")
+    return int(most < count or after[0] != cold[0] or after[1] > warm[1] + SPARE_KIB)
 
 
 def main(count: int = 10_000, seconds: int = 60, port: int = 0) -> int:
