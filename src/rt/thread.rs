@@ -1,7 +1,9 @@
 //! Threads, and the interpreter lock that lets one of them run at a time.
 //!
-//! The lock is a queue of tickets, so it is fair. The thread that is next in line asks for a switch when it has waited
-//! for one interval. Without the lock a thread may make system calls, but may not allocate or touch an object.
+//! Threads that find the lock taken wait in a queue of tickets. One that comes back from a short system call may take
+//! a free lock ahead of them, which saves two context switches. Once the first in line has waited for one interval it
+//! asks for a switch, and nobody passes it. Without the lock a thread may make system calls, but may not allocate or
+//! touch an object.
 
 use super::poll::{self, Request};
 use super::stack::Stack;
@@ -12,8 +14,15 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use linux_raw_sys::general::*;
 
-static NEXT_TICKET: AtomicU32 = AtomicU32::new(1);
-static SERVING: AtomicU32 = AtomicU32::new(0);
+const FREE: u32 = 0;
+const HELD: u32 = 1;
+/// Held, and the first in line is asleep.
+const AWAITED: u32 = 2;
+
+static LOCK: AtomicU32 = AtomicU32::new(HELD);
+static NEXT_TICKET: AtomicU32 = AtomicU32::new(0);
+static FIRST_IN_LINE: AtomicU32 = AtomicU32::new(0);
+static IS_OVERDUE: AtomicBool = AtomicBool::new(false);
 /// Until a second thread starts, the lock is never given up.
 static IS_SHARED: AtomicBool = AtomicBool::new(false);
 static INTERVAL_MICROSECONDS: AtomicU64 = AtomicU64::new(5000);
@@ -49,12 +58,13 @@ pub fn is_ending() -> bool {
 }
 
 pub fn others_are_waiting() -> bool {
-    NEXT_TICKET.load(SeqCst).wrapping_sub(SERVING.load(SeqCst)) > 1
+    NEXT_TICKET.load(SeqCst) != FIRST_IN_LINE.load(SeqCst)
 }
 
 /// Makes the one thread that a child process has its main thread.
 pub fn reset_after_fork() {
-    NEXT_TICKET.store(SERVING.load(SeqCst).wrapping_add(1), SeqCst);
+    NEXT_TICKET.store(FIRST_IN_LINE.load(SeqCst), SeqCst);
+    IS_OVERDUE.store(false, SeqCst);
     IS_SHARED.store(false, SeqCst);
     FORKS.fetch_add(1, SeqCst);
 }
@@ -67,27 +77,42 @@ pub fn forks() -> u32 {
 }
 
 fn release() {
-    let serving = SERVING.fetch_add(1, SeqCst).wrapping_add(1);
-    if NEXT_TICKET.load(SeqCst) != serving {
-        // The thread after the new holder wakes too, to start timing it.
-        _ = sys::futex_wake(&SERVING, i32::MAX, 0b11u32.rotate_left(serving));
+    if LOCK.swap(FREE, SeqCst) == AWAITED {
+        _ = sys::futex_wake(&LOCK, 1, u32::MAX);
+    }
+}
+
+fn wait_in_line() {
+    let ticket = NEXT_TICKET.fetch_add(1, SeqCst);
+    while let first = FIRST_IN_LINE.load(SeqCst)
+        && first != ticket
+    {
+        _ = sys::futex_wait(&FIRST_IN_LINE, first, None, 1u32.rotate_left(ticket));
+    }
+    let interval = switch_interval().saturating_mul(1000).min(1 << 60) as i64;
+    let mut deadline = clock::monotonic().saturating_add(interval);
+    while LOCK.swap(AWAITED, SeqCst) != FREE {
+        _ = sys::futex_wait(&LOCK, AWAITED, Some(&clock::timespec(deadline)), u32::MAX);
+        if let now = clock::monotonic()
+            && now >= deadline
+        {
+            IS_OVERDUE.store(true, SeqCst);
+            poll::request(Request::SWITCH_THREAD);
+            deadline = now.saturating_add(interval);
+        }
+    }
+    LOCK.store(HELD, SeqCst);
+    IS_OVERDUE.store(false, SeqCst);
+    let next = ticket.wrapping_add(1);
+    FIRST_IN_LINE.store(next, SeqCst);
+    if others_are_waiting() {
+        _ = sys::futex_wake(&FIRST_IN_LINE, i32::MAX, 1u32.rotate_left(next));
     }
 }
 
 fn acquire(stack: Stack) {
-    let ticket = NEXT_TICKET.fetch_add(1, SeqCst);
-    while let serving = SERVING.load(SeqCst)
-        && serving != ticket
-    {
-        let is_next = ticket.wrapping_sub(serving) == 1;
-        let deadline = is_next.then(|| {
-            clock::timespec(
-                clock::monotonic().saturating_add(switch_interval().saturating_mul(1000).min(1 << 60) as i64),
-            )
-        });
-        if sys::futex_wait(&SERVING, serving, deadline.as_ref(), 1u32.rotate_left(ticket)) == Err(Errno::ETIMEDOUT) {
-            poll::request(Request::SWITCH_THREAD);
-        }
+    if IS_OVERDUE.load(SeqCst) || LOCK.compare_exchange(FREE, HELD, SeqCst, SeqCst).is_err() {
+        wait_in_line();
     }
     if ![0, stack.top].contains(&SURVIVOR.load(SeqCst)) {
         release();
