@@ -4,6 +4,8 @@ ENTRY(_start)
 SECTIONS
 {
     . = 0x400000 + SIZEOF_HEADERS;
+    /* Tables that few programs read are kept from between those that all do. */
+    .rodata.rare : { *libunicode_n*:*(.rodata .rodata.*) *liblzma*:*(.rodata .rodata.*) }
     .rodata : { *(.rodata .rodata.*) }
     .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
     .eh_frame_hdr : { *(.eh_frame_hdr) }

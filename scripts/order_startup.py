@@ -10,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import bench
@@ -64,12 +66,17 @@ def main() -> None:
                 used.add(name)
         return sorted(map(pattern_for, used))
 
-    first, *others = [[bench.Job(program, ["-c", program])] for program in PROGRAMS]
-    patterns: list[str] = []
-    with ThreadPoolExecutor(2) as pool:
-        for jobs in [first, list(bench.jobs_of("objects")), *others, list(bench.jobs_of("apps"))]:
+    def most_used_first(jobs: Iterable[bench.Job]) -> list[str]:
+        with ThreadPoolExecutor(2) as pool:
             users = Counter(pattern for used in pool.map(patterns_used, jobs) for pattern in used)
-            patterns += [pattern for pattern, _ in users.most_common()]
+        return [pattern for pattern, _ in users.most_common()]
+
+    first, *imports = [patterns_used(bench.Job(program, ["-c", program])) for program in PROGRAMS]
+    objects, apps = [most_used_first(bench.jobs_of(suite)) for suite in ("objects", "apps")]
+    # What programs without imports need lies on one side of the shared code, and what imports need on the other.
+    imported = {*first}.union(*imports)
+    patterns = [pattern for pattern in reversed(objects) if pattern not in imported]
+    patterns += chain(first, objects, *imports, apps)
     files: list[str] = []
     for program in PROGRAMS:
         files += subprocess.check_output([apython, "-I", "-c", program + LIST_FILES], text=True).split()

@@ -451,8 +451,8 @@ impl Type {
 
     /// Invalidates every cache that knows about this class or a subclass. Call it before a change.
     pub fn modified(&self) {
-        let mut pending = vec![self as *const Type];
-        while let Some(class) = pending.pop() {
+        let (mut first, mut pending) = (Some(self as *const Type), Vec::new());
+        while let Some(class) = first.take().or_else(|| pending.pop()) {
             // SAFETY: classes on the lists of subclasses are allocated.
             let class = unsafe { &*class };
             if class.root.id() != 0 {

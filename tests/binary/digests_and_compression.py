@@ -13,6 +13,10 @@ DATA = b"".join(b"%d " % (n * n) for n in range(20_000))
 for name in sorted(hashlib.algorithms_guaranteed):
     digest = hashlib.new(name, DATA)
     print(name, (digest.hexdigest(8) if name.startswith("shake") else digest.hexdigest())[:16])
+running = hashlib.md5()
+for size in (0, 1, 54, 1, 7, 1, 1, 200):
+    running.update(DATA[:size])
+    print(running.copy().hexdigest())
 print(hmac.digest(b"k" * 200, DATA, "sha256").hex(), hashlib.pbkdf2_hmac("sha1", b"p", b"s", 3, 30).hex())
 print(hashlib.blake2s(DATA, key=b"k", digest_size=5).hexdigest(), hashlib.scrypt(b"p", salt=b"s", n=4, r=1, p=1, dklen=8))
 print(base64.b64encode(DATA[:7]), binascii.b2a_qp("é =\n".encode()), binascii.b2a_uu(b"abcd"), zlib.crc32(DATA))

@@ -34,7 +34,7 @@ macro_rules! engines {
 }
 
 engines! {
-    md5::Md5, sha1::Sha1, sha2::Sha224, sha2::Sha256, sha2::Sha384, sha2::Sha512, sha2::Sha512_224, sha2::Sha512_256,
+    sha1::Sha1, sha2::Sha224, sha2::Sha256, sha2::Sha384, sha2::Sha512, sha2::Sha512_224, sha2::Sha512_256,
     sha3::Sha3_224, sha3::Sha3_256, sha3::Sha3_384, sha3::Sha3_512 => |this, out| out.copy_from_slice(&this.finalize()), Update::update;
     shake::Shake128, shake::Shake256 => |this, out| this.finalize_xof_into(out), Update::update;
     blake2b_simd::State, blake2s_simd::State => |this, out| out.copy_from_slice(this.finalize().as_bytes()), Self::update;
@@ -58,7 +58,7 @@ const fn algorithm<T: Engine + Default + 'static>(
 }
 
 pub static ALGORITHMS: [Algorithm; 16] = [
-    algorithm::<md5::Md5>("md5", 16, 64),
+    algorithm::<super::md5_engine::Md5>("md5", 16, 64),
     algorithm::<sha1::Sha1>("sha1", 20, 64),
     algorithm::<sha2::Sha224>("sha224", 28, 64),
     algorithm::<sha2::Sha256>("sha256", 32, 64),

@@ -3,6 +3,7 @@
 mod algorithm;
 pub mod blake2;
 pub mod hashlib;
+mod md5_engine;
 
 use crate::object::prelude::*;
 use algorithm::{Algorithm, Engine};

@@ -58,6 +58,19 @@ impl Spares {
         block
     }
 
+    fn take_front(&mut self, index: usize, size: usize) -> *mut u8 {
+        let (block, spare_size) = self.blocks[index];
+        self.blocks[index] = (block.wrapping_add(size), spare_size - size);
+        if spare_size == size {
+            self.take_block(index);
+        }
+        block
+    }
+
+    fn block_at(&self, start: *mut u8) -> Option<usize> {
+        self.blocks().iter().position(|&(block, _)| block == start)
+    }
+
     fn unmap_oldest_block(&mut self) {
         let (block, size) = self.take_block(0);
         // SAFETY: a spare block is a mapping that nobody uses.
@@ -188,25 +201,27 @@ pub unsafe fn give_back_chunk(chunk: *mut u8) {
     }
 }
 
-/// Returns a mapping of `size` bytes, or null. A spare one of about that size saves the page faults.
+/// Returns a mapping of `size` bytes, or null. A spare one saves the page faults, and so does growing into its rest.
 pub fn allocate(size: usize) -> *mut u8 {
-    let candidates = spares().blocks().iter().enumerate().rev();
-    let similar = candidates.filter(|(_, (_, spare))| (size / 2..=size.saturating_mul(2)).contains(spare));
-    let Some((index, _)) = similar.min_by_key(|(_, (_, spare))| spare.abs_diff(size)) else {
+    let candidates = spares().blocks().iter().enumerate().rev().filter(|(_, (_, spare))| *spare >= size / 2);
+    let Some((index, &(_, spare_size))) =
+        candidates.min_by_key(|(_, (_, spare))| (*spare < size, spare.abs_diff(size)))
+    else {
         return allocate_fresh(size);
     };
-    let (block, spare_size) = spares().take_block(index);
-    if spare_size == size {
-        return block;
+    if spare_size >= size {
+        return spares().take_front(index, size);
     }
-    // SAFETY: the spare block is a whole mapping that nobody uses.
+    let (block, _) = spares().take_block(index);
+    // SAFETY: the spare block is mapped, and nobody uses it.
     unsafe {
         let resized = resize(block, spare_size, size);
-        if resized.is_null() {
-            unmap(block, spare_size);
+        if !resized.is_null() {
+            return resized;
         }
-        resized
+        unmap(block, spare_size);
     }
+    allocate_fresh(size)
 }
 
 /// Returns a mapping of `size` zeros, or null.
@@ -218,7 +233,19 @@ pub fn allocate_fresh(size: usize) -> *mut u8 {
     block
 }
 
+/// Returns null if memory has run out, or if the block was joined from what the kernel still sees as two mappings.
 pub unsafe fn resize(block: *mut u8, old_size: usize, new_size: usize) -> *mut u8 {
+    if new_size < old_size {
+        // SAFETY: the caller is done with the end of the block.
+        unsafe { free(block.add(new_size), old_size - new_size) };
+        return block;
+    }
+    if let Some(next) = spares().block_at(block.wrapping_add(old_size))
+        && spares().blocks[next].1 >= new_size - old_size
+    {
+        spares().take_front(next, new_size - old_size);
+        return block;
+    }
     // SAFETY: the caller owns the mapping, and a failure leaves it alone.
     let moved = insist(|| unsafe { memory::remap(block, old_size, new_size) });
     if !moved.is_null() {
@@ -231,7 +258,14 @@ pub unsafe fn resize(block: *mut u8, old_size: usize, new_size: usize) -> *mut u
     moved
 }
 
-pub unsafe fn free(block: *mut u8, size: usize) {
+pub unsafe fn free(mut block: *mut u8, mut size: usize) {
+    if let Some(next) = spares().block_at(block.wrapping_add(size)) {
+        size += spares().take_block(next).1;
+    }
+    if let Some(previous) = spares().blocks().iter().position(|&(start, length)| start.wrapping_add(length) == block) {
+        let (start, length) = spares().take_block(previous);
+        (block, size) = (start, length + size);
+    }
     if size > SPARE_BLOCK_BYTES {
         // SAFETY: the caller is done with the mapping.
         unsafe { unmap(block, size) };

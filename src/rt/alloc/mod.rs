@@ -117,7 +117,10 @@ pub unsafe fn reallocate(block: *mut u8, old_size: usize, new_size: usize) -> *m
         }
         if old_usable.min(new_usable) > arenas::LIMIT {
             // SAFETY: a block of this size is a mapping.
-            return unsafe { mapping::resize(block, old_usable, new_usable) };
+            let resized = unsafe { mapping::resize(block, old_usable, new_usable) };
+            if !resized.is_null() {
+                return resized;
+            }
         }
     }
     let moved = allocate(new_size);

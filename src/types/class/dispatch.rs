@@ -203,7 +203,8 @@ impl Type {
     fn update_slot(&self, slot: Slot) {
         let mut provider: Option<Ref<Type>> = None;
         for name in (0..slot.names().len()).map(|index| slot.name(index)) {
-            let Some(found) = self.lookup(name) else { continue };
+            // The class is still changing, so a cached answer would be thrown away.
+            let Some(found) = self.find_in_mro(|class| class.own_attribute(name)) else { continue };
             let agrees = |owner: &Ref<Type>| provider.as_ref().is_none_or(|earlier| earlier.shares_slot(owner, slot));
             match (self.builtin_provider(&found, name).filter(agrees), dispatcher(slot)) {
                 // A built-in may have the method without the slot, and then only the method will do.

@@ -135,7 +135,8 @@ impl Type {
 
     /// Visits the class and all that derive from it, bases first.
     fn for_hierarchy(&self, mut visit: impl FnMut(&Type)) {
-        let mut pending = alloc::collections::VecDeque::from([self.to_ref()]);
+        visit(self);
+        let mut pending = alloc::collections::VecDeque::from(self.subclasses());
         while let Some(class) = pending.pop_front() {
             visit(&class);
             pending.extend(class.subclasses());
