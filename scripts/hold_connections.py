@@ -15,8 +15,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-# The allocator keeps up to this much in emptied pages.
-SPARE_KIB = 4 << 10
+# The allocator keeps some emptied pages, and a table can double once more as its entries come and go.
+SPARE_KIB = 8 << 10
 
 
 def run_clients(port: int, count: int, seconds: float) -> None:

@@ -48,6 +48,11 @@ pub fn use_huge_pages(start: *mut u8, size: usize) {
     _ = unsafe { syscall!(madvise, start, size, MADV_HUGEPAGE) };
 }
 
+pub fn use_small_pages(start: *mut u8, size: usize) {
+    // SAFETY: the advice changes no contents.
+    _ = unsafe { syscall!(madvise, start, size, MADV_NOHUGEPAGE) };
+}
+
 /// Lets the kernel take back the pages of a range, which stays mapped.
 ///
 /// # Safety

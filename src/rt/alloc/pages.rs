@@ -241,6 +241,8 @@ pub fn discard_empty() {
             list::push(&raw mut DISCARDED, page);
             let index = page.offset_from_unsigned(chunk_of(page));
             if index > 0 {
+                // Or the kernel would fill the holes again, to make a huge page.
+                crate::rt::memory::use_small_pages(chunk_of(page).cast(), CHUNK);
                 crate::rt::memory::discard(chunk_of(page).byte_add(index * PAGE).cast(), PAGE);
             }
         }
